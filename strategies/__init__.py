@@ -1,0 +1,1 @@
+"""The catalogue of lowerings, one file for each origin."""

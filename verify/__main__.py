@@ -1,0 +1,3 @@
+from verify.cli.main import main
+
+main()

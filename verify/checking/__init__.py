@@ -1,0 +1,1 @@
+"""One obligation at a time: state its claim, decide it, run it, and explain the result."""

@@ -1,0 +1,149 @@
+"""Proofs about loops for any trip count: inductive invariants, and a measure that shrinks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from verify.checking import invariants
+from verify.checking.problems import Attempt, Problem
+from verify.lift.state import LoopCut
+from verify.solve.decide import Decision, decide
+from verify.solve.ladder import Budget, search
+from verify.spec.claim import Claim, Verdict
+from verify.terms.build import all_of, any_of, less
+from verify.terms.evaluate import evaluate
+from verify.terms.graph import FALSE, Term, substitute, variables
+
+
+def by_induction(problem: Problem, budget: Budget) -> Decision:
+    """Proved or undecided: a state that breaks the claim here may be one that no run reaches."""
+    attempt = problem.attempt(None)
+    quick = replace(budget, rounds=1)
+    known = problem.precondition
+    signed = problem.inputs[0].type.signed if problem.inputs else False
+    unused = set(problem.invariants)
+    for model in attempt.models:
+        excused = FALSE if model is attempt.source else attempt.expected.undefined
+        if attempt.source and attempt.source.choices:
+            excused = FALSE
+        candidates = []
+        for cut in model.cuts:
+            stated = {text: invariants.stated(text, cut, signed) for text in problem.invariants}
+            unused -= {text for text, term in stated.items() if term}
+            guesses = [*filter(None, stated.values()), *invariants.guessed(cut, signed)]
+            candidates.append(list(dict.fromkeys(_unless_poison(cut, each) for each in guesses)))
+        _keep_inductive(model.cuts, candidates, known & ~excused, quick)
+        last = _last_iterations(model.cuts, candidates)
+        for index, cut in enumerate(model.cuts):
+            inside = known & ~excused & _going_round(model.cuts, candidates, last, index)
+            if not (problem.endless and len(model.cuts) == 1) and not _ends(cut, inside, quick):
+                return Decision(Verdict.UNDECIDED, f"the loop at {cut.header} may never end")
+        known &= excused | all_of(last)
+    decision = decide(_assuming(attempt, known), budget)
+    if decision.verdict is Verdict.PROVED:
+        return decision._replace(method="induction")
+    misnamed = f"; the invariant {min(unused)!r} names values that no loop has" if unused else ""
+    return Decision(Verdict.UNDECIDED, f"no strong enough loop invariant is known{misnamed}")
+
+
+def _assuming(attempt: Attempt, known: Term) -> Claim:
+    """Choices made inside a loop are no longer the source's to make, so all become universal."""
+    claim = attempt.claim
+    faults = [(kind, known & when) for kind, when in claim.faults]
+    meaningful = claim.meaningful & known if attempt.source else claim.meaningful
+    return replace(claim, faults=faults, choices=(), meaningful=meaningful)
+
+
+def _unless_poison(cut: LoopCut, condition: Term) -> Term:
+    used = set(variables(condition))
+    return condition | any_of(
+        each.current.poison for each in cut.carried if each.current.bits in used
+    )
+
+
+def _at(cut: LoopCut, condition: Term, first: bool) -> Term:
+    replacements = {}
+    for each in cut.carried:
+        value = each.first if first else each.next
+        replacements |= {each.current.bits: value.bits, each.current.poison: value.poison}
+    return substitute(condition, replacements)
+
+
+def _last_iterations(cuts: Sequence[LoopCut], candidates: list[list[Term]]) -> list[Term]:
+    """What holds of each loop's values in the iteration that it ends in."""
+    return [
+        ~cut.entered | (all_of(held) & (~cut.repeats | cut.undefined))
+        for cut, held in zip(cuts, candidates, strict=True)
+    ]
+
+
+def _entering(
+    cuts: Sequence[LoopCut], candidates: list[list[Term]], last: list[Term], index: int
+) -> Term:
+    """Only what comes before may be assumed: loops that have ended, and those around this one."""
+    cut = cuts[index]
+    around = (i for i in range(index + 1, len(cuts)) if cuts[i].earlier <= index)
+    return cut.entered & all_of(last[: cut.earlier]) & all_of(all_of(candidates[i]) for i in around)
+
+
+def _going_round(
+    cuts: Sequence[LoopCut], candidates: list[list[Term]], last: list[Term], index: int
+) -> Term:
+    cut = cuts[index]
+    inside = all_of(candidates[index]) & all_of(last[cut.earlier : index])
+    return _entering(cuts, candidates, last, index) & inside & cut.repeats & ~cut.undefined
+
+
+def _keep_inductive(
+    cuts: Sequence[LoopCut], candidates: list[list[Term]], known: Term, budget: Budget
+) -> None:
+    """Drop candidates until those left hold on entry, and each time round (Houdini's algorithm)."""
+    changed = True
+    while changed:
+        changed = False
+        for index, cut in enumerate(cuts):
+            for first in (True, False):
+                last = _last_iterations(cuts, candidates)
+                before = known & (_entering if first else _going_round)(
+                    cuts, candidates, last, index
+                )
+                after = {each: _at(cut, each, first) for each in candidates[index]}
+                if broken := _broken(before, after, budget):
+                    candidates[index] = [each for each in after if each not in broken]
+                    changed = True
+                    break
+
+
+def _broken(before: Term, after: dict[Term, Term], budget: Budget) -> list[Term]:
+    """Some candidates that are not proved to follow, if there are any."""
+    for each, goal in after.items():
+        answer = search(before & ~goal, budget)
+        if answer.point is not None:
+            values = evaluate(after.values(), answer.point)
+            return [candidate for candidate, term in after.items() if not values[term]]
+        if not answer.impossible:
+            return [each]
+    return []
+
+
+def _ends(cut: LoopCut, going_round: Term, budget: Budget) -> bool:
+    """Whether some measure falls each time round. Turning to poison counts as its last fall."""
+    if search(going_round, budget).impossible:
+        return True
+    for measure in _measures(cut):
+        used = set(variables(measure))
+        poison = any_of(each.current.poison for each in cut.carried if each.current.bits in used)
+        falls = _at(cut, poison, False) | less(_at(cut, measure, False), measure, False)
+        if search(going_round & (poison | ~falls), budget).impossible:
+            return True
+    return False
+
+
+def _measures(cut: LoopCut) -> Iterator[Term]:
+    for each in cut.carried:
+        now = each.current.bits
+        for bound in (b for b in invariants.limits(cut) if b.width == now.width):
+            yield from (bound - now, now - bound)
+        top = now.like(1 << (now.width - 1))
+        yield from (now, ~now, now ^ top, ~now ^ top, -(now & -now))

@@ -1,0 +1,87 @@
+"""From a problem to its result: prove it, then check the native code against the proof."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+from verify.checking import explain
+from verify.checking.problems import Attempt, Problem
+from verify.checking.proving import prove
+from verify.checking.results import Native, Result
+from verify.checking.settings import Settings
+from verify.errors import Unsupported
+from verify.solve import bitvector
+from verify.solve.decide import Decision, fault_at
+from verify.solve.ladder import Budget, integer_queries
+from verify.solve.shrink import shrink
+from verify.spec.claim import Fault, Verdict
+
+_SHRINKING_SECONDS = 5.0
+
+
+def check(problem: Problem, blank: Result, settings: Settings) -> Result:
+    """`blank` says which obligation this is, and what is expected of it."""
+    budget = Budget(time.monotonic() + settings.timeout, bit_blast=settings.bit_blast)
+    result = replace(blank, theorem=problem.theorem, assumptions=problem.assumptions)
+    try:
+        decision, attempt = prove(problem, budget)
+    except Unsupported as reason:
+        return replace(result, reason=str(reason), native=Native(skipped="it was not lifted whole"))
+    afterwards = Budget(time.monotonic() + min(settings.timeout, _SHRINKING_SECONDS))
+    if decision.point is not None and decision.reason != Fault.ENDLESS:
+        effort = afterwards if blank.expected is Verdict.PROVED else Budget(0)
+        point = shrink(attempt.claim, decision.point, effort)
+        decision = decision._replace(point=point, reason=fault_at(attempt.claim, point))
+    native, replay = Native(skipped="turned off"), ""
+    if settings.fuzz:
+        seed = f"{settings.seed} {blank.name}"
+        native, replay = _natively(problem, attempt, decision, settings, seed)
+    if decision.point is not None:
+        found = explain.counterexample(problem, attempt, decision.point, decision.reason)
+        result = replace(result, counterexample=replace(found, replay=replay))
+    return replace(
+        result,
+        verdict=decision.verdict,
+        reason=str(decision.reason),
+        method=decision.method,
+        native=native,
+        details=details(problem, attempt) if settings.details else {},
+    )
+
+
+def details(problem: Problem, attempt: Attempt) -> dict[str, str]:
+    programs = filter(None, (problem.source, problem.subject))
+    found = {"code": "\n".join(program.text() for program in programs)}
+    found["bit-vector formula"] = bitvector.formula(attempt.claim.violated)
+    try:
+        found["integer form"] = next(integer_queries(attempt.claim.violated)).script
+    except Unsupported as reason:
+        found["integer form"] = f"; {reason}\n"
+    return found
+
+
+def _natively(
+    problem: Problem, attempt: Attempt, decision: Decision, settings: Settings, seed: str
+) -> tuple[Native, str]:
+    from verify.checking.differential import Differential
+
+    total, replay = Native(exhaustive=True), ""
+    budget = Budget(time.monotonic() + min(settings.timeout, _SHRINKING_SECONDS))
+    for model in attempt.models:
+        use_spec = problem.spec is not None and decision.verdict is Verdict.PROVED
+        try:
+            differential = Differential(problem, attempt, model, use_spec)
+        except Unsupported as reason:
+            return Native(skipped=str(reason)), ""
+        native = differential.run(settings, seed, budget)
+        total = replace(
+            native,
+            cases=total.cases + native.cases,
+            mismatches=total.mismatches + native.mismatches,
+            exhaustive=total.exhaustive and native.exhaustive,
+            mismatch=total.mismatch or native.mismatch,
+        )
+        if model is attempt.subject and decision.point is not None:
+            replay = differential.replay(decision.point)
+    return total, replay

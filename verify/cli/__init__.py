@@ -1,0 +1,1 @@
+"""The `verify` command. Each subcommand is a module, loaded only when it is used."""

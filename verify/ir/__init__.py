@@ -1,0 +1,1 @@
+"""LLVM IR as data: its model, and reading and printing it."""

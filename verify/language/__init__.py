@@ -1,0 +1,1 @@
+"""What strategies and rewrites are written in. `verify` itself exports the public names."""

@@ -1,0 +1,197 @@
+"""Strategies, rewrites and lemmas: what users declare, before any types are chosen."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeVar
+
+from verify.errors import InputError
+from verify.language.words import Type, Word, plain_type
+from verify.spec.contracts import Contract, Policy
+from verify.spec.operations import Op, convert
+from verify.spec.types import STANDARD_WIDTHS, IntType
+from verify.terms.numbers import Number
+
+Body = Callable[..., Any]
+Condition = Callable[..., Word | bool]
+E = TypeVar("E", Contract, Policy)
+
+
+class Types(Enum):
+    """Which types a definition's operands take."""
+
+    SAME = "one type, signed or unsigned"
+    SIGNED = "one signed type"
+    UNSIGNED = "one unsigned type"
+    OPPOSITE = "one width, with opposite signedness"
+    MIXED = "any two types"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Definition:
+    name: str
+    doc: str
+    file: str
+    line: int
+    types: Types | Sequence[Sequence[Type]]
+    widths: Sequence[int] = STANDARD_WIDTHS
+    given: Condition | None = None
+    wrong: bool | Callable[..., bool] = False
+    invariants: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        DEFINED.append(self)
+
+    def signs(self, count: int) -> list[tuple[bool, ...]]:
+        if self.types is Types.MIXED:
+            return list(product((True, False), repeat=count))
+        if self.types is Types.OPPOSITE:
+            return [(True, False), (False, True)]
+        wanted = {Types.SIGNED: [True], Types.UNSIGNED: [False], Types.SAME: [True, False]}
+        return (
+            [(sign,) * count for sign in wanted[self.types]]
+            if isinstance(self.types, Types)
+            else []
+        )
+
+    def typings(self, count: int, widths: Sequence[Number]) -> Iterator[tuple[IntType, ...]]:
+        """The types of `count` operands at these widths."""
+        if not isinstance(self.types, Types):
+            yield from (tuple(map(plain_type, row)) for row in self.types)
+        for signs in self.signs(count):
+            if self.types is Types.MIXED:
+                rows: Iterable[tuple[Number, ...]] = product(widths, repeat=count)
+            else:
+                rows = ((width,) * count for width in widths)
+            yield from (tuple(map(IntType, row, signs)) for row in rows)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Strategy(Definition):
+    body: Body
+    ops: Sequence[Op]
+    contract: Contract
+    policies: frozenset[Policy]
+    result: Callable[..., Type] | None
+    tight: bool
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Strategies are built from other strategies by calling them."""
+        return self.body(*arguments)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.body).parameters)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rewrite(Definition):
+    source: Body | None
+    """None for a lemma, whose target must be true."""
+    target: Body
+    endless: bool = False
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.source or self.target).parameters)
+
+
+DEFINED: list[Definition] = []
+
+
+def strategy(
+    ops: Sequence[Op],
+    *,
+    types: Types | Sequence[Sequence[Type]] | None = None,
+    contract: Contract | str = Contract.CHECKED,
+    policies: Iterable[Policy | str] = (),
+    result: Callable[..., Type] | None = None,
+    given: Condition | None = None,
+    wrong: bool | Callable[..., bool] = False,
+    tight: bool = False,
+    widths: Sequence[int] = STANDARD_WIDTHS,
+    invariants: Sequence[str] = (),
+    name: str = "",
+) -> Callable[[Body], Strategy]:
+    """Declare a lowering of `ops`. Its parameters are the operands, after `op` if it names one."""
+    if not isinstance(ops, list | tuple) or not ops or not all(isinstance(op, Op) for op in ops):
+        raise InputError("strategy() needs a list of operations, as in @strategy(ops=[add, sub])")
+    file, line = _caller()
+
+    def declare(body: Body) -> Strategy:
+        return Strategy(
+            name=name or body.__name__,
+            doc=inspect.getdoc(body) or "",
+            file=file,
+            line=line,
+            types=types or (Types.MIXED if convert in ops else Types.SAME),
+            widths=widths,
+            given=given,
+            wrong=wrong,
+            invariants=invariants,
+            body=body,
+            ops=ops,
+            contract=_member(Contract, contract),
+            policies=frozenset(_member(Policy, policy) for policy in policies),
+            result=result,
+            tight=tight,
+        )
+
+    return declare
+
+
+def rewrite(
+    name: str,
+    source: Body | None,
+    target: Body,
+    *,
+    doc: str = "",
+    types: Types | Sequence[Sequence[Type]] = Types.SAME,
+    given: Condition | None = None,
+    wrong: bool | Callable[..., bool] = False,
+    invariants: Sequence[str] = (),
+    endless: bool = False,
+) -> Rewrite:
+    """Claim that `target` refines `source`. Parameters in capitals are constants, never poison.
+
+    With no source, it is a lemma: the target is true, or if `endless`, it never returns.
+    """
+    file, line = _caller()
+    return Rewrite(
+        name=name,
+        doc=doc,
+        file=file,
+        line=line,
+        types=types,
+        given=given,
+        wrong=wrong,
+        invariants=invariants,
+        source=source,
+        target=target,
+        endless=endless,
+    )
+
+
+def lemma(name: str, holds: Body, **options: Any) -> Rewrite:
+    """Claim that `holds` is true of all inputs. The options are those of `rewrite`."""
+    return rewrite(name, None, holds, **options)
+
+
+def _member(kind: type[E], value: E | str) -> E:
+    if value not in list(kind):
+        raise InputError(f"{value!r} is no {kind.__name__.lower()}; choose from {', '.join(kind)}")
+    return kind(value)
+
+
+def _caller() -> tuple[str, int]:
+    """The top-level statement that is making a definition."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno

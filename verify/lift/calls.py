@@ -1,0 +1,78 @@
+"""A function together with how it is called, and the model that lifting it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from verify.ir.model import Function, Int, Operand
+from verify.ir.module import Module
+from verify.lift import memory
+from verify.lift.frame import Frame
+from verify.lift.state import Outside, State
+from verify.lift.values import Datum, Pointer, integer, leaves
+from verify.spec.claim import Outcome, Value
+from verify.terms.graph import TRUE
+from verify.terms.numbers import concrete
+
+
+class Buffer(NamedTuple):
+    """Memory that the caller owns, for a pointer parameter."""
+
+    size: int
+    contents: Value | None = None
+    """At the start of the buffer. The rest is uninitialised."""
+
+
+class Returned(NamedTuple):
+    values: Sequence[Value]
+    """The function's result, flattened."""
+    load: Callable[[int, int, int], Value]
+    """From a parameter's position, a byte offset and a width in bits that is whole bytes."""
+
+
+@dataclass(frozen=True)
+class Call:
+    module: Module
+    function: Function
+    arguments: Sequence[Value | list[Value] | Buffer]
+    read: Callable[[Returned], Outcome]
+    """Picks the values and the flag out of what the function left behind."""
+    assumptions: Sequence[str] = ()
+    outside: Outside = field(default_factory=Outside)
+
+
+def lift(call: Call, unroll: int | None, is_source: bool = False) -> tuple[Outcome, State]:
+    state = State(call.module, call.outside, unroll, is_source)
+    parameters = zip(call.function.parameters, call.arguments, strict=True)
+    arguments = [_passed(state, parameter, argument) for parameter, argument in parameters]
+    buffers = state.memory
+    state.memory = dict(buffers)
+    result = Frame(state, call.function).call(arguments, {})
+    undefined, state.guard, state.memory = state.undefined, TRUE, {**buffers, **state.memory}
+
+    def load(position: int, offset: int, width: int) -> Value:
+        base = arguments[position]
+        assert isinstance(base, Pointer)
+        return integer(
+            memory.load(state, base._replace(offset=base.offset.like(offset)), Int(width))
+        )
+
+    read = call.read(Returned([integer(leaf) for leaf in leaves(result)], load))
+    return Outcome(read.values, read.flag, state.trap, undefined), state
+
+
+def buffer_alignment(parameter: Operand, size: int) -> int:
+    return max(int(parameter.attributes.get("align", ("1",))[0]), min(size & -size, 16))
+
+
+def _passed(state: State, parameter: Operand, argument: Value | list[Value] | Buffer) -> Datum:
+    if not isinstance(argument, Buffer):
+        return list(argument) if isinstance(argument, list) else argument
+    align = buffer_alignment(parameter, argument.size)
+    address = memory.allocate(state, str(parameter.value), argument.size, align)
+    if argument.contents:
+        type = Int(concrete(argument.contents.bits.width))
+        memory.write(state, address, memory.encoded(state, argument.contents, type))
+    return address

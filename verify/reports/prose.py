@@ -1,0 +1,127 @@
+"""One result in words, as every format for people shows it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from verify.checking.results import Argument, Counterexample, Result, Step
+from verify.ir.module import Location
+from verify.spec.claim import Verdict
+from verify.terms.numbers import concrete
+
+_LONGEST_TRACE = 60
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """One line, with control characters spelt out so that they can't act."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def headline(result: Result) -> str:
+    if result.native.mismatches:
+        return "native code disagrees with the formula"
+    if result.verdict is Verdict.UNDECIDED:
+        return f"undecided: {result.reason}"
+    if result.verdict is Verdict.REFUTED:
+        return result.reason + (", as expected" if result.passed else "")
+    return "proved" if result.passed else "proved, but it is listed as wrong"
+
+
+def place(result: Result) -> Location | None:
+    """The last source line on the failing path, or else where the subject is."""
+    found = result.native.mismatch or result.counterexample
+    steps = [*found.traces.values()][-1] if found and found.traces else ()
+    computed = [step for step in steps if step.value] or steps
+    return next((step.location for step in reversed(computed) if step.location), result.location)
+
+
+def description(result: Result) -> str:
+    """The whole report on one result."""
+    return "\n".join(
+        [printable(f"{result.subject} {result.name}: {headline(result)}"), *body(result)]
+    )
+
+
+def body(result: Result) -> list[str]:
+    rows = [("claim", result.theorem), *(("assuming", each) for each in result.assumptions)]
+    lines = []
+    if found := result.counterexample:
+        lines += _rows(
+            [
+                *rows,
+                *_inputs(found),
+                ("exact", found.exact),
+                ("expected", found.expected),
+                ("actual", found.actual),
+            ]
+        )
+        lines += _rows(
+            [("native", found.replay or f"not run: {result.native.skipped or 'it may not end'}")]
+        )
+        lines += _traces(found)
+    elif found := result.native.mismatch:
+        lines += _rows(rows)
+    if found := result.native.mismatch:
+        lines += _rows(
+            [
+                *_inputs(found),
+                ("formula", found.expected),
+                ("native", found.actual),
+                ("compiled", result.native.optimisation),
+            ]
+        )
+        lines += _traces(found)
+    lines += _rows([("at", str(place(result) or "")), ("reproduce", result.command)])
+    return [printable(line) for line in lines]
+
+
+def argument_text(argument: Argument) -> str:
+    if argument.state:
+        return argument.state
+    type, value, width = argument.type, argument.value, concrete(argument.type.width)
+    notes = [f"0x{value % (1 << width):0{(width + 3) // 4}x}"]
+    for name, bound in (("MAX", type.max), ("MIN", type.min)) if abs(value) > 16 else ():
+        if abs(offset := value - bound) <= 16 and bound:
+            notes.append(f"{name} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else name)
+    if len(notes) == 1 and abs(value) > 255 and abs(value).bit_count() == 1:
+        notes.append(f"{'-' * (value < 0)}2^{abs(value).bit_length() - 1}")
+    return f"{value} ({', '.join(notes)})"
+
+
+def ranges(numbers: Iterable[int]) -> str:
+    """As in "8, 9 to 15 and 64"."""
+    runs: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    parts = [str(first) if first == last else f"{first} to {last}" for first, last in runs]
+    if (
+        len(parts) > 8
+        and len(steps := {b[0] - a[0] for a, b in zip(runs, runs[1:], strict=False)}) == 1
+    ):
+        return f"{parts[0]} to {parts[-1]} in steps of {steps.pop()}"
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def _inputs(found: Counterexample) -> list[tuple[str, str]]:
+    texts = (f"{each.name}: {each.type} = {argument_text(each)}" for each in found.arguments)
+    return [("" if index else "inputs", text) for index, text in enumerate(texts)]
+
+
+def _rows(rows: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"  {label:<10}{text}" for label, text in rows if text]
+
+
+def _traces(found: Counterexample) -> Iterator[str]:
+    for name, steps in found.traces.items():
+        yield f"  path through {name}"
+        if len(steps) > _LONGEST_TRACE:
+            half = _LONGEST_TRACE // 2
+            steps = (*steps[:half], Step(f"... {len(steps) - 2 * half} more ..."), *steps[-half:])
+        column = min(72, max((len(step.text) for step in steps if step.value), default=0))
+        for step in steps:
+            yield f"    {step.text:<{column}}  ; {step.value}" if step.value else f"    {step.text}"

@@ -1,0 +1,142 @@
+"""Sends a request's obligations to the workers, and gathers the results."""
+
+from __future__ import annotations
+
+import gc
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, tee
+from typing import TypeVar
+
+from verify.checking.results import Result
+from verify.errors import InputError, suggestion
+from verify.run.ir_subject import IrSubject
+from verify.run.options import ANY
+from verify.run.pool import in_workers
+from verify.run.request import Request
+from verify.run.subjects import Subject
+from verify.run.tally import Run
+from verify.run.targets import Loader
+from verify.terms import graph
+
+T = TypeVar("T")
+Job = tuple[int, Hashable]
+"""A subject's position, and one of its keys."""
+Progress = Callable[[int, Callable[[], int]], None]
+"""Told how many jobs are done, and how to count them all."""
+
+_GRACE_SECONDS = 20.0
+"""Past the solver's time limit: for shrinking, compiling and the native run."""
+_SLOWEST_CASE_SECONDS = 1e-4
+
+
+class Plan:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.subjects: Sequence[Subject] = Loader(request).subjects()
+        if next(self._selected(), None) is None:
+            raise InputError(self._why_empty())
+
+    def _selected(self) -> Iterator[Job]:
+        return ((i, key) for i, subject in enumerate(self.subjects) for key in subject.keys())
+
+    def jobs(self) -> Iterator[Job]:
+        part, parts = self.request.options.get("shard", (1, 1))
+        return islice(self._selected(), part - 1, None, parts)
+
+    def each(
+        self,
+        work: Callable[[Subject, Hashable], T],
+        failed: Callable[[Subject, Hashable, str], T],
+        jobs: Iterable[Job] | None = None,
+        allowance: float = 1,
+    ) -> Iterator[T]:
+        """Apply `work` to each obligation in a worker. `allowance` multiplies its time limit."""
+        settings = self.request.settings
+        cases = max(settings.fuzz, 1 << settings.exhaustive_bits) if settings.fuzz else 0
+        limit = (
+            settings.timeout
+            + _GRACE_SECONDS
+            + 2 * settings.fuzz_seconds
+            + cases * _SLOWEST_CASE_SECONDS
+        )
+        if settings.fuzz:
+            import verify.checking.differential  # noqa: F401 - once, before the workers fork.
+
+        def guarded(job: Job) -> T:
+            subject, key = self.subjects[job[0]], job[1]
+            graph.forget()
+            try:
+                return work(subject, key)
+            except InputError:
+                raise
+            except (RecursionError, MemoryError):
+                return failed(subject, key, "it is too large or too deeply nested")
+            except Exception as error:
+                return failed(subject, key, f"internal error: {type(error).__name__}: {error}")
+
+        def died(job: Job, cause: str) -> T:
+            return failed(self.subjects[job[0]], job[1], cause)
+
+        gc.freeze()  # Workers then neither scan nor copy what they inherit.
+        try:
+            jobs = self.jobs() if jobs is None else jobs
+            yield from in_workers(guarded, jobs, died, self.request.jobs, limit * allowance)
+        finally:
+            gc.unfreeze()
+
+    def _why_empty(self) -> str:
+        files = [subject for subject in self.subjects if isinstance(subject, IrSubject)]
+        if len(files) == len(self.subjects) and not any(file.claims for file in files):
+            passed = sum(len(file.passed_over) for file in files)
+            return (
+                f"{', '.join(file.name for file in files)}: nothing to check ({passed} functions passed"
+                " over); name a function like i32_add_u8, pair @src with @tgt, or give --spec"
+            )
+        names = [name for file in files for name in file.claims]
+        patterns = self.request.options.get("function", [""])
+        return f"the options select no obligation{suggestion(patterns[0], names)}"
+
+
+def execute(request: Request, progress: Progress | None = None) -> Run:
+    start, run = time.monotonic(), Run()
+    plan = Plan(request)
+    run.passed_over = {each.name: each.passed_over for each in plan.subjects if each.passed_over}
+    sweeps: list[tuple[int, Iterator[Hashable]]] = []
+    for done, (job, results) in enumerate(_checked(plan, plan.jobs()), 1):
+        subject = plan.subjects[job[0]]
+        run.not_covered += not results
+        for result in results:
+            if (keys := subject.instead(job[1], result)) is not None:
+                sweeps.append((job[0], keys))
+                run.swept.setdefault(subject.name, result.reason)
+                # Only a user who asked for all widths at once is still owed that proof.
+                if request.options.get("widths") != ANY:
+                    continue
+                result = replace(result, reason=f"{result.reason}; fell back to a sweep")
+            run.add(result)
+        if progress:
+            progress(done, lambda: sum(1 for _ in plan.jobs()))
+    for _, results in _checked(plan, ((index, key) for index, keys in sweeps for key in keys)):
+        for result in results:
+            run.add(result)
+    if not len(run) and "shard" not in request.options:
+        raise InputError("none of the selected types is covered; `verify list` shows which are")
+    run.seconds = time.monotonic() - start
+    return run
+
+
+def _checked(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Result]]]:
+    def work(subject: Subject, key: Hashable) -> list[Result]:
+        start = time.perf_counter()
+        results = subject.check(key)
+        seconds = (time.perf_counter() - start) / max(1, len(results))
+        return [replace(result, seconds=seconds) for result in results]
+
+    def failed(subject: Subject, key: Hashable, reason: str) -> list[Result]:
+        return [replace(subject.blank(key), reason=reason)]
+
+    sent, kept = tee(jobs)
+    for results in plan.each(work, failed, sent):
+        yield next(kept), results

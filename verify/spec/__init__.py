@@ -1,0 +1,1 @@
+"""What is promised: integer types, operations, contracts, and the one kind of claim."""
