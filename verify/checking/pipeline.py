@@ -6,14 +6,14 @@ import time
 from dataclasses import replace
 
 from verify.checking import explain
+from verify.checking.details import attachments
 from verify.checking.problems import Attempt, Problem
 from verify.checking.proving import prove
 from verify.checking.results import Native, Result
 from verify.checking.settings import Settings
 from verify.errors import Unsupported
-from verify.solve import bitvector
 from verify.solve.decide import Decision, fault_at
-from verify.solve.ladder import Budget, integer_queries
+from verify.solve.ladder import Budget
 from verify.solve.shrink import shrink
 from verify.spec.claim import Fault, Verdict
 
@@ -40,25 +40,15 @@ def check(problem: Problem, blank: Result, settings: Settings) -> Result:
     if decision.point is not None:
         found = explain.counterexample(problem, attempt, decision.point, decision.reason)
         result = replace(result, counterexample=replace(found, replay=replay))
-    return replace(
+    result = replace(
         result,
         verdict=decision.verdict,
         reason=str(decision.reason),
         method=decision.method,
         native=native,
-        details=details(problem, attempt) if settings.details else {},
     )
-
-
-def details(problem: Problem, attempt: Attempt) -> dict[str, str]:
-    programs = filter(None, (problem.source, problem.subject))
-    found = {"code": "\n".join(program.text() for program in programs)}
-    found["bit-vector formula"] = bitvector.formula(attempt.claim.violated)
-    try:
-        found["integer form"] = next(integer_queries(attempt.claim.violated)).script
-    except Unsupported as reason:
-        found["integer form"] = f"; {reason}\n"
-    return found
+    extras = attachments(problem, attempt, decision.point, result, settings)
+    return replace(result, details=extras) if extras else result
 
 
 def _natively(

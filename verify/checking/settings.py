@@ -21,6 +21,11 @@ class Settings:
     seed: int = 0
     timeout: float = 30.0
     bit_blast: bool = False
+    cross_check: bool = False
+    export_smt: str = ""
+    stages: tuple[str, ...] = ()
+    """The later stages of compilation that are proved as well."""
+    save_tests: str = ""
     details: bool = False
 
 

@@ -91,7 +91,7 @@ def show_command(targets: Sequence[str], **values: Any) -> None:
 
 
 def _sections(subject: Subject, key: Hashable) -> dict[str, str]:
-    from verify.checking.pipeline import details
+    from verify.checking.details import details
     from verify.checking.proving import SHALLOW
     from verify.native.jit import assembly
 

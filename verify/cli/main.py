@@ -17,6 +17,10 @@ COMMANDS = {
     "list": ("browse", "List the catalogue."),
     "show": ("browse", "Show an obligation's IR, formulas and assembly."),
     "fuzz": ("check", "Run a longer native check."),
+    "infer": ("infer", "Find the flags that can be added or dropped, and checks that never fire."),
+    "mutate": ("mutate", "Plant faults in a lowering, and see that each one is caught."),
+    "compare": ("compare", "Rank the proved strategies by their machine code and speed."),
+    "emit": ("emit", "Write a library of the best proved strategies."),
 }
 """For each, its module and its summary."""
 

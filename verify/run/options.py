@@ -135,6 +135,9 @@ SETTINGS = {
     "jobs": Option(_number(int, 1), "N", "Worker processes. [one for each core]"),
     "timeout": Option(_number(float, 0.001), "SECONDS", "Time to decide one obligation. [30]"),
     "bit_blast": Option(_switch, "", "Skip the integer form, and only bit-blast."),
+    "cross_check": Option(_switch, "", "Decide each query again with cvc5, and by bit-blasting."),
+    "export_smt": Option(_text, "DIR", "Write each obligation's formulas here, as SMT-LIB."),
+    "save_tests": Option(_text, "DIR", "Write each counterexample here, as a stand-alone test."),
 }
 FUNCTIONS = {
     "spec": Option(_text, "NAME", "The specification, such as i32_add_u8, in place of the name's."),

@@ -21,6 +21,7 @@ from verify.run.files import STANDARD_INPUT, read_bytes, read_text
 from verify.run.ir_subject import IrFile, IrSubject
 from verify.run.pool import in_workers
 from verify.run.request import Request
+from verify.run.rule_subject import rule_subjects
 from verify.run.subjects import PythonSubject, Subject
 
 _PACKAGES = ("verify.strategies", "verify.proofs")
@@ -101,6 +102,8 @@ class Loader:
 
     def catalogue(self, origins: str) -> Iterator[Subject]:
         """The subjects of the origins that a glob matches."""
+        if fnmatchcase("rules", origins):
+            yield from rule_subjects(self.request)
         for package in map(importlib.import_module, _PACKAGES):
             for path in sorted(Path(package.__path__[0]).iterdir()):
                 if path.name.startswith("_") or not fnmatchcase(path.stem, origins):
