@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TypedDict, Unpack
 
-from verify.checking.results import Result
+from verify.checking.results import Result, Status
+from verify.errors import InputError
+from verify.reports.prose import description
+from verify.reports.writing import require_directory, write_report
 from verify.run.request import Request
-from verify.run.runner import execute
+from verify.run.runner import Progress, execute
 from verify.run.tally import Run
 
-__all__ = ["Result", "Run", "check"]
+__all__ = ["Options", "Result", "Run", "Status", "check", "description", "report"]
 
 
 class Options(TypedDict, total=False):
@@ -27,6 +31,10 @@ class Options(TypedDict, total=False):
     jobs: int
     timeout: float
     bit_blast: bool
+    cross_check: bool
+    export_smt: str | PathLike[str]
+    save_tests: str | PathLike[str]
+    details: bool
     config: str | PathLike[str]
     spec: str
     convention: str
@@ -44,5 +52,27 @@ class Options(TypedDict, total=False):
 
 
 def check(*targets: str | PathLike[str], **options: Unpack[Options]) -> Run:
-    """Check catalogue names or files. Raises `InputError` where the command would exit with 2."""
-    return execute(Request.of([fspath(target) for target in targets], options))
+    """Check catalogue names or files; with no target, those that `verify.toml` lists.
+
+    The run is true only if the gate passes. Raises `InputError` where the command exits with 2.
+    """
+    if not all(isinstance(target, str | PathLike) for target in targets):
+        raise InputError("give each target as an argument of its own: a name or a path")
+    given = {key: value for key, value in options.items() if value is not None}
+    return carry_out(Request.of([fspath(target) for target in targets], given))[0]
+
+
+def report(run: Run, format: str = "text", path: str | PathLike[str] | None = None) -> None:
+    """Write a report to a file, or to standard output. For "html", check with `details=True`."""
+    write_report(format, run, None if path is None else Path(path))
+
+
+def carry_out(request: Request, progress: Progress | None = None) -> tuple[Run, list[str]]:
+    """Also what to tell the user of the files that were written."""
+    if not request.settings.save_tests:
+        return execute(request, progress), []
+    from verify.reports.saved_tests import save_tests
+
+    require_directory(directory := Path(request.settings.save_tests))
+    run = execute(request, progress)
+    return run, save_tests(run, directory)

@@ -21,6 +21,15 @@ class Scope(StrEnum):
     ANY = "any"
 
 
+class Status(StrEnum):
+    """What a result means for the gate, from best to worst."""
+
+    PROVED = "proved"
+    EXPECTED = "refuted as expected"
+    UNDECIDED = "undecided"
+    FAILED = "failed"
+
+
 class Argument(NamedTuple):
     name: str
     type: IntType
@@ -95,3 +104,9 @@ class Result:
     @property
     def passed(self) -> bool:
         return self.verdict is self.expected and not self.failed
+
+    @property
+    def status(self) -> Status:
+        if self.passed:
+            return Status.PROVED if self.verdict is Verdict.PROVED else Status.EXPECTED
+        return Status.FAILED if self.failed else Status.UNDECIDED

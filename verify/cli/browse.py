@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import shutil
+import sys
+import textwrap
+from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,12 +14,19 @@ from verify.cli.common import given, options
 from verify.errors import InputError, Unsupported
 from verify.language.definitions import Strategy, Types
 from verify.language.words import NotCovered
+from verify.reports.places import relative
+from verify.reports.prose import counted, printable
+from verify.run.config import Config
 from verify.run.options import FUNCTIONS
+from verify.spec.claim import Verdict
 
 if TYPE_CHECKING:
-    from verify.run.subjects import Subject
+    from verify.run.subjects import PythonSubject, Subject
 
 _MOST_SHOWN = 12
+_WIDEST = 36
+"""A longer cell does not widen its whole column."""
+_WRONG = " (known wrong)"
 
 
 @click.command("list")
@@ -24,39 +34,60 @@ _MOST_SHOWN = 12
 @click.option("--markdown", is_flag=True, help="As the tables of the catalogue page.")
 def list_command(targets: Sequence[str], markdown: bool) -> None:
     """Names may be globs, or files."""
-    from verify.reports.prose import printable
     from verify.run.request import Request
     from verify.run.targets import Loader
 
-    subjects = Loader(Request.of(targets, {}, everything=not targets)).subjects()
-    rows = [[printable(cell) for cell in _row(subject)] for subject in subjects]
+    # With no target it is the catalogue as `verify all` has it, but at the standard widths.
+    request = Request.of(targets, {}) if targets else Request(["*"], {}, Config())
+    subjects = Loader(request).subjects()
+    rows = [[*map(printable, row)] for each in subjects for row in _rows(each, bool(targets))]
     if markdown:
+        from verify.reports.markdown import code, row
+
         click.echo("| name | claim | types | what it is |\n|---|---|---|---|")
         for name, *cells in rows:
-            escaped = (cell.replace("|", "\\|").replace("<", "&lt;") for cell in cells)
-            click.echo(f"| `{name}` | {' | '.join(escaped)} |")
+            click.echo(row(code(name), *(cell.replace("<", "&lt;") for cell in cells)))
         return
-    widths = [min(44, max(len(row[i]) for row in rows)) for i in range(3)]
+    widths = [max((len(r[i]) for r in rows if len(r[i]) <= _WIDEST), default=0) for i in range(3)]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for *cells, doc in rows:
-        click.echo("  ".join([*map(str.ljust, cells, widths), doc]).rstrip())
+        start = "  ".join(map(str.ljust, cells, widths)) + "  "
+        if len(start + doc) <= room:
+            click.echo((start + doc).rstrip())
+        else:
+            below = textwrap.wrap(doc, room, initial_indent="    ", subsequent_indent="    ")
+            click.echo("\n".join([start.rstrip(), *below]))
 
 
-def _row(subject: Subject) -> list[str]:
+def _rows(subject: Subject, by_function: bool) -> Iterator[list[str]]:
     from verify.run.subjects import PythonSubject
 
-    if not isinstance(subject, PythonSubject):
-        return [subject.name, f"{sum(1 for _ in subject.keys())} obligations", "", ""]
+    if isinstance(subject, PythonSubject):
+        yield _definition_row(subject)
+        return
+    blanks = [subject.blank(key) for key in subject.keys()]  # noqa: SIM118 - it is no mapping.
+    passed_over = f"{len(subject.passed_over):,} passed over" * bool(subject.passed_over)
+    yield [subject.name, counted(len(blanks), "obligation"), "", passed_over]
+    for each in blanks if by_function else ():
+        wrong = _WRONG * (each.expected is Verdict.REFUTED)
+        place = str(relative(each.location) or "")
+        yield [f"  {each.name}", f"{each.op}{wrong}".strip(), " ".join(each.types), place]
+
+
+def _definition_row(subject: PythonSubject) -> list[str]:
     definition = subject.definition
     if isinstance(definition, Strategy):
         claim = f"{definition.contract} {' '.join(subject.ops)}"
     else:
         claim = "rewrite" if getattr(definition, "source", None) else "lemma"
     types = definition.types.name.lower() if isinstance(definition.types, Types) else "fixed"
+    # Cover is counted for one operation, as posing them all would make the list slow.
     keys = [] if definition.types is not Types.MIXED else list(subject.keys())
-    if keys and (covered := sum(_covers(subject, key) for key in keys)) < len(keys):
+    keys = [key for key in keys if key.op == keys[0].op]
+    if (covered := sum(_covers(subject, key) for key in keys)) < len(keys):
         types += f" ({covered} of {len(keys)})"
     summary = " ".join(definition.doc.partition("\n\n")[0].split())
-    return [subject.name, claim + " (known wrong)" * bool(definition.wrong), types, summary]
+    return [subject.name, claim + _WRONG * bool(definition.wrong), types, summary]
 
 
 def _covers(subject: Subject, key: Hashable) -> bool:
@@ -64,6 +95,8 @@ def _covers(subject: Subject, key: Hashable) -> bool:
         subject.pose(key)
     except NotCovered:
         return False
+    except Unsupported:
+        return True  # It is claimed, and will be undecided.
     return True
 
 
@@ -72,7 +105,6 @@ def _covers(subject: Subject, key: Hashable) -> bool:
 @options(["op", "types", "function"], FUNCTIONS, ["config"])
 def show_command(targets: Sequence[str], **values: Any) -> None:
     """With two --types, it shows that pair, in that order."""
-    from verify.reports.prose import printable
     from verify.run.request import Request
     from verify.run.runner import Plan
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,48 +13,70 @@ import click
 from verify.cli.common import F, given, options, progress
 from verify.errors import InputError
 from verify.reports import FORMATS
-from verify.reports.writing import write_report
+from verify.reports.writing import job_summary, known_format, require_writable, write_report
 from verify.run.options import FUNCTIONS, SELECTION, SETTINGS
 
 _MOST_EXHAUSTIVE_BITS = 32
+_REPORTING = (
+    click.option("--format", default="text", metavar="NAME", help=f"One of {', '.join(FORMATS)}."),
+    click.option("--output", "-o", metavar="FILE", help="Write it here, not to standard output."),
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        metavar="FORMAT=FILE",
+        help="Also write this report. May be repeated.",
+    ),
+    click.option("--grid", is_flag=True, help="Show each subject's grid of types."),
+)
 
 
 def _reporting(command: F) -> F:
-    for option in (
-        click.option("--grid", is_flag=True, help="Show each strategy's grid of types."),
-        click.option(
-            "--report",
-            "reports",
-            multiple=True,
-            metavar="FORMAT=FILE",
-            help="Also write a report to a file.",
-        ),
-        click.option(
-            "--format",
-            type=click.Choice(FORMATS, case_sensitive=False),
-            default="text",
-            help="For standard output.",
-        ),
-    ):
+    for option in reversed(_REPORTING):
         command = option(command)
     return command
 
 
 def _run(targets: Sequence[str], values: dict[str, Any], everything: bool = False) -> int:
+    from verify.api import carry_out
+    from verify.reports.summary import total
     from verify.run.request import Request
-    from verify.run.runner import execute
 
-    format, grid = values.pop("format"), values.pop("grid")
-    files = [each.partition("=")[::2] for each in values.pop("reports")]
-    if any(kind not in FORMATS or not path for kind, path in files):
-        raise InputError(f"--report takes FORMAT=FILE, with one of {', '.join(FORMATS)}")
+    grid, output = values.pop("grid"), values.pop("output")
+    reports = [_report(each) for each in values.pop("reports")]
+    reports.append((known_format(values.pop("format")), None if output is None else Path(output)))
+    values["details"] = any(format == "html" for format, _ in reports)
+    request = Request.of(targets, given(values), everything)
+    _check_destinations(reports, request.targets)
     with progress() as update:
-        run = execute(Request.of(targets, given(values), everything), update)
-    for kind, path in [*files, (format, "")]:
-        write_report(
-            kind, run, Path(path) if path else None, **({"grid": grid} if kind == "text" else {})
-        )
+        run, notes = carry_out(request, update)
+    for format, path in reports:
+        write_report(format, run, path, **({"grid": grid} if format == "text" else {}))
+    sys.stdout.flush()
+    for note in notes if output is None else [*notes, str(total(run))]:
+        click.echo(note, err=True)
     return run.exit_status
+
+
+def _report(text: str) -> tuple[str, Path | None]:
+    format, _, file = text.partition("=")
+    if not file:
+        raise InputError(f"--report takes FORMAT=FILE, such as junit=verify.xml, not {text!r}")
+    return known_format(format), Path(file)
+
+
+def _check_destinations(reports: Sequence[tuple[str, Path | None]], targets: Sequence[str]) -> None:
+    paths = [path for _, path in reports if path]
+    if any(format == "github" for format, _ in reports) and (summary := job_summary()):
+        paths.append(summary)
+    files = (target.partition("::")[0] for target in targets if paths)
+    taken = {os.path.realpath(file): "it is being checked" for file in files}
+    for path in paths:
+        if (real := os.path.realpath(path)) in taken:
+            raise InputError(f"{path}: can't write it: {taken[real]}")
+        require_writable(path)
+        if path.is_file() or not path.exists():
+            taken[real] = "another report goes there"
 
 
 @click.command("all")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -40,7 +41,7 @@ def given(values: Mapping[str, object]) -> dict[str, object]:
 @contextmanager
 def progress() -> Iterator[Callable[[int, Callable[[], int]], None]]:
     """A bar on a terminal, and a plain line now and then in a pipe. Short runs show neither."""
-    on_terminal = sys.stderr.isatty()
+    on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     due = time.monotonic() + (_QUIET_SECONDS if on_terminal else _PIPE_SECONDS)
     bar: Any = None
     total = 0
@@ -50,7 +51,7 @@ def progress() -> Iterator[Callable[[int, Callable[[], int]], None]]:
         if time.monotonic() < due:
             return
         due = time.monotonic() + (0.1 if on_terminal else _PIPE_SECONDS)
-        total = total if total >= done else count()
+        total = total if total >= done else max(done, count())
         if not on_terminal:
             click.echo(f"{done:,} of {total:,} done", err=True)
             return

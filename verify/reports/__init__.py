@@ -1,3 +1,3 @@
 """Results, written for people and for other programs. A format is one module with a `write`."""
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "junit", "sarif", "github", "markdown", "html")

@@ -1,12 +1,13 @@
-"""The JSON report. `docs/reports.md` has its schema."""
+"""The JSON report. `docs/report.schema.json` is its schema."""
 
 from __future__ import annotations
 
-import json
 from typing import Any, TextIO
 
 from verify.checking.results import Counterexample, Result
 from verify.ir.module import Location
+from verify.reports import streaming
+from verify.reports.places import place, relative
 from verify.run.tally import Run
 from verify.spec.claim import Verdict
 
@@ -24,16 +25,14 @@ def write(run: Run, out: TextIO) -> None:
         "seconds": round(run.seconds, 3),
         "exit_status": run.exit_status,
     }
-    head = {
+    document = {
         "schema": SCHEMA,
         "summary": summary,
         "passed_over": run.passed_over,
         "swept": run.swept,
+        "results": streaming.ITEMS,
     }
-    out.write(json.dumps(head)[:-1] + ', "results": [')
-    for index, result in enumerate(run):
-        out.write(f"{',' if index else ''}\n{json.dumps(result_fields(result))}")
-    out.write("\n]}\n")
+    streaming.dump(document, map(result_fields, run), out)
 
 
 def result_fields(result: Result) -> dict[str, Any]:
@@ -43,6 +42,7 @@ def result_fields(result: Result) -> dict[str, Any]:
         "name": result.name,
         "verdict": result.verdict,
         "expected": result.expected,
+        "passed": result.passed,
         "reason": result.reason,
         "op": result.op,
         "types": result.types,
@@ -51,7 +51,7 @@ def result_fields(result: Result) -> dict[str, Any]:
         "assumptions": result.assumptions,
         "method": result.method,
         "seconds": round(result.seconds, 6),
-        "location": _location(result.location),
+        "location": _location(place(result)),
         "command": result.command,
         "counterexample": _counterexample(result.counterexample),
         "native": {
@@ -85,7 +85,7 @@ def _counterexample(found: Counterexample | None) -> dict[str, Any] | None:
                 {
                     "instruction": step.text,
                     "value": step.value,
-                    "location": _location(step.location),
+                    "location": _location(relative(step.location)),
                 }
                 for step in steps
             ]

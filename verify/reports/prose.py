@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from verify.checking.results import Argument, Counterexample, Result, Step
-from verify.ir.module import Location
-from verify.spec.claim import Verdict
+from verify.reports.places import place, source_line
+from verify.spec.claim import Fault, Verdict
 from verify.terms.numbers import concrete
 
 _LONGEST_TRACE = 60
@@ -29,52 +30,42 @@ def headline(result: Result) -> str:
     return "proved" if result.passed else "proved, but it is listed as wrong"
 
 
-def place(result: Result) -> Location | None:
-    """The last source line on the failing path, or else where the subject is."""
-    found = result.native.mismatch or result.counterexample
-    steps = [*found.traces.values()][-1] if found and found.traces else ()
-    computed = [step for step in steps if step.value] or steps
-    return next((step.location for step in reversed(computed) if step.location), result.location)
+def title(result: Result) -> str:
+    return printable(f"{result.subject} {result.name}: {headline(result)}")
+
+
+def kind(result: Result) -> str:
+    """The headline without its particulars, so that one fault has one kind at every type."""
+    return headline(result).partition(": `")[0].partition(" (small")[0]
 
 
 def description(result: Result) -> str:
     """The whole report on one result."""
-    return "\n".join(
-        [printable(f"{result.subject} {result.name}: {headline(result)}"), *body(result)]
-    )
+    return "\n".join([title(result), *body(result)])
 
 
 def body(result: Result) -> list[str]:
-    rows = [("claim", result.theorem), *(("assuming", each) for each in result.assumptions)]
-    lines = []
+    native, location = result.native, place(result)
+    lines = _rows([("claim", result.theorem), *(("assuming", x) for x in result.assumptions)])
     if found := result.counterexample:
-        lines += _rows(
-            [
-                *rows,
-                *_inputs(found),
-                ("exact", found.exact),
-                ("expected", found.expected),
-                ("actual", found.actual),
-            ]
-        )
-        lines += _rows(
-            [("native", found.replay or f"not run: {result.native.skipped or 'it may not end'}")]
-        )
+        outcomes = [("exact", found.exact), ("expected", found.expected), ("actual", found.actual)]
+        lines += _rows([*_inputs(found), *outcomes, ("native", _replay(found, native.skipped))])
         lines += _traces(found)
-    elif found := result.native.mismatch:
-        lines += _rows(rows)
-    if found := result.native.mismatch:
-        lines += _rows(
-            [
-                *_inputs(found),
-                ("formula", found.expected),
-                ("native", found.actual),
-                ("compiled", result.native.optimisation),
-            ]
-        )
+    if found := native.mismatch:
+        outcomes = [("formula", found.expected), ("native", found.actual)]
+        lines += _rows([*_inputs(found), *outcomes, ("compiled", native.optimisation)])
         lines += _traces(found)
-    lines += _rows([("at", str(place(result) or "")), ("reproduce", result.command)])
-    return [printable(line) for line in lines]
+    if location:
+        lines += _rows([("at", str(location)), ("", source_line(location))])
+    return [printable(line) for line in lines + _rows([("reproduce", result.command)])]
+
+
+def _replay(found: Counterexample, skipped: str) -> str:
+    if not found.replay:
+        return f"not run: {skipped or 'it may not end'}"
+    if found.kind in (Fault.POISON, Fault.UNDEFINED) and found.replay.startswith(found.expected):
+        return f"{found.replay}; right by luck, which an optimiser need not keep"
+    return found.replay
 
 
 def argument_text(argument: Argument) -> str:
@@ -99,12 +90,15 @@ def ranges(numbers: Iterable[int]) -> str:
         else:
             runs.append([number, number])
     parts = [str(first) if first == last else f"{first} to {last}" for first, last in runs]
-    if (
-        len(parts) > 8
-        and len(steps := {b[0] - a[0] for a, b in zip(runs, runs[1:], strict=False)}) == 1
-    ):
+    steps = {b[0] - a[0] for a, b in pairwise(runs)}
+    if len(parts) > 8 and len(steps) == 1 and all(first == last for first, last in runs):
         return f"{parts[0]} to {parts[-1]} in steps of {steps.pop()}"
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    number = f"{count / 1e6:,.1f} million" if count >= 1e6 else f"{count:,}"
+    return f"{number} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _inputs(found: Counterexample) -> list[tuple[str, str]]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import pickle
-import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterator
+from typing import IO
 
-from verify.checking.results import Result
+from verify.checking.results import Result, Status
 from verify.spec.claim import Verdict
 
 _IN_MEMORY = 2000
@@ -20,8 +20,7 @@ class Run:
 
     def __init__(self) -> None:
         self.verdicts: Counter[Verdict] = Counter()
-        self.failed = 0
-        """Results that were not as expected, or whose native code disagreed."""
+        self.statuses: Counter[Status] = Counter()
         self.native_cases = 0
         self.native_mismatches = 0
         self.not_covered = 0
@@ -32,28 +31,34 @@ class Run:
         """For each subject with no proof for all widths, why each width was proved instead."""
         self.seconds = 0.0
         self._recent: list[Result] = []
-        self._spool: int | None = None
-        self._chunks: list[tuple[int, int]] = []
+        self._spool: IO[bytes] | None = None
+        self._chunks: list[int] = []
 
     def add(self, result: Result) -> None:
         self.verdicts[result.verdict] += 1
-        self.failed += result.failed
+        self.statuses[result.status] += 1
         self.native_cases += result.native.cases
         self.native_mismatches += result.native.mismatches
         self._recent.append(result)
         if len(self._recent) == _IN_MEMORY:
-            if self._spool is None:
-                with tempfile.TemporaryFile() as file:
-                    self._spool = os.dup(file.fileno())
-                weakref.finalize(self, os.close, self._spool)
-            data, start = pickle.dumps(self._recent), sum(size for size, _ in self._chunks)
-            self._chunks.append((os.pwrite(self._spool, data, start), start))
-            self._recent = []
+            self._spill()
+
+    def _spill(self) -> None:
+        import tempfile
+
+        if self._spool is None:
+            self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the run.
+            weakref.finalize(self, self._spool.close)
+        self._chunks.append(self._spool.seek(0, os.SEEK_END))
+        pickle.dump(self._recent, self._spool)
+        self._spool.flush()
+        self._recent = []
 
     def __iter__(self) -> Iterator[Result]:
-        for size, start in self._chunks:
+        for start in self._chunks:
             assert self._spool is not None
-            yield from pickle.loads(os.pread(self._spool, size, start))
+            self._spool.seek(start)
+            yield from pickle.load(self._spool)
         yield from self._recent
 
     def __len__(self) -> int:
@@ -62,6 +67,11 @@ class Run:
     @property
     def results(self) -> list[Result]:
         return list(self)
+
+    @property
+    def failed(self) -> int:
+        """How many results were not as expected, or had native code that disagreed."""
+        return self.statuses[Status.FAILED]
 
     @property
     def exit_status(self) -> int:
@@ -74,3 +84,7 @@ class Run:
     def __bool__(self) -> bool:
         """So that `assert check(...)` is a gate, not a test that there were results."""
         return self.ok
+
+    def __repr__(self) -> str:
+        counts = (f"{count} {status}" for status, count in self.statuses.items())
+        return f"<Run: {', '.join(counts) or 'empty'}>"

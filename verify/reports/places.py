@@ -1,0 +1,52 @@
+"""Where in the user's source a result points."""
+
+from __future__ import annotations
+
+import linecache
+import os
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from verify.checking.results import Result
+from verify.ir.module import Location
+
+_QUOTED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".rs", ".cr", ".zig", ".d", ".swift")
+_LONGEST_LINE = 160
+_LARGEST_SOURCE = 16 << 20
+
+
+def place(result: Result) -> Location | None:
+    """The last line of the subject's own file that computes on the failing path; else its start."""
+    found, start = result.native.mismatch or result.counterexample, result.location
+    steps = [*found.traces.values()][-1] if found and found.traces else ()
+    own = [s for s in steps if s.location and (start is None or s.location.file == start.file)]
+    own = [step for step in own if step.value] or own
+    return relative(own[-1].location if own else start)
+
+
+def relative(location: Location | None) -> Location | None:
+    """To the working directory, if the file is under it."""
+    return location and replace(location, file=_relative(location.file, os.getcwd()))
+
+
+@lru_cache(maxsize=1024)
+def _relative(file: str, directory: str) -> str:
+    # The compiler may have reached the same directory through a symbolic link.
+    for resolve in (os.path.abspath, os.path.realpath) if "\0" not in file else ():
+        if (path := Path(resolve(file))).is_relative_to(directory):
+            return path.relative_to(directory).as_posix()
+    return file
+
+
+def source_line(location: Location) -> str:
+    """Debug information can name any file, so only source code in the project is quoted."""
+    if not os.path.isfile(location.file):
+        return ""
+    path = Path(location.file).resolve()
+    if path.suffix not in _QUOTED or not path.is_relative_to(Path.cwd()):
+        return ""
+    if path.stat().st_size > _LARGEST_SOURCE:
+        return ""
+    linecache.checkcache(str(path))
+    return " ".join(linecache.getline(str(path), location.line).split())[:_LONGEST_LINE]
