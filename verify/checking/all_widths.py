@@ -17,7 +17,8 @@ from verify.language.definitions import Definition
 from verify.language.widths import Refinement, Split
 from verify.language.words import NotCovered
 from verify.solve.decide import first_instance
-from verify.solve.ladder import Budget, Query, ask, integer_queries
+from verify.solve.goals import Query, integer_queries
+from verify.solve.ladder import Budget, Climb, ask
 from verify.spec.claim import Verdict
 from verify.spec.operations import Op, convert
 from verify.spec.types import WIDEST, IntType
@@ -28,7 +29,8 @@ from verify.terms.region import Region, combine
 
 VARIABLES = ("n", "m")
 _MOST_CASES = 400
-_EFFORT = 1_500_000
+_EFFORT = 500_000
+_ROUNDS = 3
 _MOST_SUSPECTS = 12
 """How many widths are tried one by one, where the general proof leaves room for a fault."""
 
@@ -175,23 +177,22 @@ def _suspects(
     first = _smallest(next(integer_queries(graph.TRUE)), case, [], budget)
     if first is None:
         return [], True
-    found, strongest = [first], None
-    for query in integer_queries(condition):
-        status = ask(query, _EFFORT, budget).status
-        if status == "unsat":
-            return [case.at(first)], True
-        if status == "sat":
-            strongest = query
+    climb = Climb(condition, budget, confirms=False)
+    if climb.first().impossible or any(climb.round(n).impossible for n in range(_ROUNDS)):
+        return [case.at(first)], True
     # A model is no counterexample, as powers of two are known only roughly. It points at widths.
-    while strongest and len(found) <= _MOST_SUSPECTS:
-        try:
-            widths = _smallest(strongest, case, found, budget)
-        except Unsupported:
-            break
-        if widths is None:
-            return [case.at(each) for each in found], True
-        found.append(widths)
-    return [case.at(each) for each in found], False
+    found = [first]
+    try:
+        for goal in climb.open or [climb.whole]:
+            if goal not in climb.near_misses:
+                raise Unsupported("the solver gave up")
+            while widths := _smallest(climb.near_misses[goal][0], case, found, budget):
+                found.append(widths)
+                if len(found) > _MOST_SUSPECTS:
+                    raise Unsupported("too many widths are in doubt")
+    except Unsupported:
+        return [case.at(each) for each in found], False
+    return [case.at(each) for each in found], True
 
 
 def _smallest(
@@ -206,7 +207,7 @@ def _smallest(
     best, low, limit = None, 0, None
     while best is None or low < sum(best.values()):
         bound = "" if limit is None else f"(assert (<= (+ 0 {' '.join(names)}) {limit}))"
-        reply = ask(query._replace(script=script + bound, variables=[]), _EFFORT, budget, names)
+        reply = ask(query._replace(script=script + bound, variables=[]), _EFFORT, budget, "smt", names)
         if reply.status == "unknown":
             raise Unsupported("timed out" if budget.is_spent else "the solver gave up")
         if reply.status == "sat":

@@ -88,9 +88,10 @@ def _lowering(strategy: Strategy, op: Op, types: Sequence[IntType], name: str) -
 
 
 def _rewrite(rewrite: Rewrite, types: Sequence[IntType]) -> Problem:
+    may_be_poison = rewrite.source is not None and not rewrite.noundef
     named = enumerate(zip(rewrite.parameters, types, strict=True))
     inputs = tuple(
-        Input.numbered(i, name, type, may_be_poison=bool(rewrite.source) and not name.isupper())
+        Input.numbered(i, name, type, may_be_poison and not name.isupper())
         for i, (name, type) in named
     )
     if rewrite.source is None:

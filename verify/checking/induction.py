@@ -4,29 +4,64 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from verify.checking import invariants
 from verify.checking.problems import Attempt, Problem
+from verify.errors import Unsupported
 from verify.lift.state import LoopCut
-from verify.solve.decide import Decision, decide
+from verify.solve.decide import Decision, decide, fault_at
 from verify.solve.ladder import Budget, search
 from verify.spec.claim import Claim, Verdict
 from verify.terms.build import all_of, any_of, less
 from verify.terms.evaluate import evaluate
 from verify.terms.graph import FALSE, Term, substitute, variables
 
+INDUCTION = "induction"
+
+
+class Summary(NamedTuple):
+    """What is proved about the last iteration of every loop."""
+
+    attempt: Attempt
+    known: Term
+    hint: str
+    """What the user may have meant to add."""
+
 
 def by_induction(problem: Problem, budget: Budget) -> Decision:
     """Proved or undecided: a state that breaks the claim here may be one that no run reaches."""
+    summary = summarise(problem, budget)
+    decision = decide(_assuming(summary.attempt, summary.known), budget)
+    if decision.verdict is Verdict.PROVED:
+        return decision._replace(method=INDUCTION)
+    return Decision(Verdict.UNDECIDED, f"no strong enough loop invariant is known{summary.hint}")
+
+
+def always_fails(problem: Problem, budget: Budget) -> tuple[Decision, Attempt] | None:
+    """Refutes a claim whose precondition fixes the inputs, however long its loops run.
+
+    The run ends in some state that the invariants allow, and here every such state is a fault.
+    """
+    attempt, known, _ = summarise(problem, budget)
+    violated = attempt.claim.violated
+    if search(known & ~violated, budget).impossible:
+        if (point := search(known & violated, budget).point) is not None:
+            return Decision(Verdict.REFUTED, fault_at(attempt.claim, point), point, INDUCTION), attempt
+    return None
+
+
+def summarise(problem: Problem, budget: Budget) -> Summary:
+    """Raises `Unsupported` if a loop is not proved to end."""
     attempt = problem.attempt(None)
-    quick = replace(budget, rounds=1)
+    quick = replace(budget, rounds=min(1, budget.rounds))
     known = problem.precondition
     signed = problem.inputs[0].type.signed if problem.inputs else False
     unused = set(problem.invariants)
     for model in attempt.models:
-        excused = FALSE if model is attempt.source else attempt.expected.undefined
-        if attempt.source and attempt.source.choices:
-            excused = FALSE
+        # Where nothing is promised, the subject's loops may do anything.
+        is_held = model is attempt.source or (attempt.source and attempt.source.choices)
+        excused = FALSE if is_held else attempt.expected.undefined
         candidates = []
         for cut in model.cuts:
             stated = {text: invariants.stated(text, cut, signed) for text in problem.invariants}
@@ -38,13 +73,10 @@ def by_induction(problem: Problem, budget: Budget) -> Decision:
         for index, cut in enumerate(model.cuts):
             inside = known & ~excused & _going_round(model.cuts, candidates, last, index)
             if not (problem.endless and len(model.cuts) == 1) and not _ends(cut, inside, quick):
-                return Decision(Verdict.UNDECIDED, f"the loop at {cut.header} may never end")
+                raise Unsupported(f"the loop at {cut.header} is not known to end")
         known &= excused | all_of(last)
-    decision = decide(_assuming(attempt, known), budget)
-    if decision.verdict is Verdict.PROVED:
-        return decision._replace(method="induction")
-    misnamed = f"; the invariant {min(unused)!r} names values that no loop has" if unused else ""
-    return Decision(Verdict.UNDECIDED, f"no strong enough loop invariant is known{misnamed}")
+    hint = f"; no loop has the values that {min(unused)!r} names" if unused else ""
+    return Summary(attempt, known, hint)
 
 
 def _assuming(attempt: Attempt, known: Term) -> Claim:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from verify.checking import explain
 from verify.checking.details import attachments
+from verify.checking.induction import INDUCTION
 from verify.checking.problems import Attempt, Problem
 from verify.checking.proving import prove
 from verify.checking.results import Native, Result
@@ -15,7 +16,7 @@ from verify.errors import Unsupported
 from verify.solve.decide import Decision, fault_at
 from verify.solve.ladder import Budget
 from verify.solve.shrink import shrink
-from verify.spec.claim import Fault, Verdict
+from verify.spec.claim import Verdict
 
 _SHRINKING_SECONDS = 5.0
 
@@ -25,18 +26,18 @@ def check(problem: Problem, blank: Result, settings: Settings) -> Result:
     budget = Budget(time.monotonic() + settings.timeout, bit_blast=settings.bit_blast)
     result = replace(blank, theorem=problem.theorem, assumptions=problem.assumptions)
     try:
-        decision, attempt = prove(problem, budget)
+        decision, attempt, unrolled = prove(problem, budget)
     except Unsupported as reason:
         return replace(result, reason=str(reason), native=Native(skipped="it was not lifted whole"))
     afterwards = Budget(time.monotonic() + min(settings.timeout, _SHRINKING_SECONDS))
-    if decision.point is not None and decision.reason != Fault.ENDLESS:
+    if decision.point is not None and decision.method != INDUCTION:
         effort = afterwards if blank.expected is Verdict.PROVED else Budget(0)
         point = shrink(attempt.claim, decision.point, effort)
         decision = decision._replace(point=point, reason=fault_at(attempt.claim, point))
     native, replay = Native(skipped="turned off"), ""
     if settings.fuzz:
         seed = f"{settings.seed} {blank.name}"
-        native, replay = _natively(problem, attempt, decision, settings, seed)
+        native, replay = _natively(problem, unrolled, decision, settings, seed)
     if decision.point is not None:
         found = explain.counterexample(problem, attempt, decision.point, decision.reason)
         result = replace(result, counterexample=replace(found, replay=replay))

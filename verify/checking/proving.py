@@ -2,66 +2,80 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from verify.checking.induction import by_induction
+from verify.checking.induction import INDUCTION, always_fails, by_induction
 from verify.checking.problems import Attempt, Problem
 from verify.errors import Unsupported
 from verify.solve.decide import Decision, decide
 from verify.solve.ladder import Budget, boundary_points
 from verify.spec.claim import Fault, Verdict
 from verify.terms.build import all_of, equal
-from verify.terms.evaluate import Point, satisfying
+from verify.terms.evaluate import satisfying
 from verify.terms.graph import FALSE
 from verify.terms.numbers import concrete
 
-SHALLOW = 4
+SHALLOW = 8
 DEEP = 1100
 """Unrolled this far, a loop is searched for faults by trying inputs, but hardly ever proved."""
+_MOST_SUSPECTS = 8
 
 
-def prove(problem: Problem, budget: Budget) -> tuple[Decision, Attempt]:
+class Proof(NamedTuple):
+    decision: Decision
+    attempt: Attempt
+    """The one that the decision is about."""
+    unrolled: Attempt
+    """One whose formula predicts real runs, for the native check."""
+
+
+def prove(problem: Problem, budget: Budget) -> Proof:
     shallow = problem.attempt(SHALLOW)
     if all(model.exceeded is FALSE for model in shallow.models):
-        return decide(shallow.claim, budget), shallow
-    decision = decide(shallow.claim, replace(budget, rounds=1))
+        return Proof(decide(shallow.claim, budget), shallow, shallow)
+    decision = decide(shallow.claim, replace(budget, rounds=-1))
     if decision.verdict is not Verdict.UNDECIDED:
-        return decision, shallow
+        return Proof(decision, shallow, shallow)
     try:
         decision = by_induction(problem, budget)
     except Unsupported as reason:
         decision = Decision(Verdict.UNDECIDED, str(reason))
     if decision.verdict is Verdict.PROVED:
-        return decision, shallow
-    if (point := _endless_input(problem, shallow, budget)) is not None:
-        return Decision(Verdict.REFUTED, Fault.ENDLESS, point, "induction"), shallow
+        return Proof(decision, shallow, shallow)
+    if refutation := _long_run_that_fails(problem, shallow, replace(budget, rounds=0)):
+        return Proof(*refutation, shallow)
     widest = max((concrete(each.type.width) for each in problem.inputs), default=64)
-    for bound, rounds in (widest + 2, 3), (DEEP, 0):
+    for bound, rounds in (widest + 2, 4), (DEEP, -1):
         try:
             attempt = problem.attempt(bound)
         except Unsupported:
             break
         unrolled = decide(attempt.claim, replace(budget, rounds=rounds))
         if unrolled.verdict is not Verdict.UNDECIDED:
-            return unrolled._replace(method="unrolling"), attempt
-    return decision, shallow
+            return Proof(unrolled._replace(method="unrolling"), attempt, shallow)
+        if budget.is_spent:
+            break
+    return Proof(decision, shallow, shallow)
 
 
-def _endless_input(problem: Problem, shallow: Attempt, budget: Budget) -> Point | None:
-    """An input for which a result is promised, and the subject provably never gives one."""
-    claim = shallow.claim
+def _long_run_that_fails(
+    problem: Problem, shallow: Attempt, budget: Budget
+) -> tuple[Decision, Attempt] | None:
+    """Among boundary inputs, one for which the subject provably never ends, or ends badly."""
+    claim, source = shallow.claim, shallow.source
     if problem.endless or claim.choices or claim.unknowns or shallow.subject.choices:
         return None
     suspect = claim.precondition & claim.meaningful & shallow.subject.exceeded
-    suspect &= ~shallow.source.exceeded if shallow.source else suspect
     inputs = [each.bits for each in problem.inputs]
-    for point in satisfying(suspect, boundary_points(inputs))[:12]:
-        here = all_of(equal(bits, bits.like(point[bits])) for bits in inputs)
-        here &= all_of(~each.poison for each in problem.inputs)
+    for point in satisfying(suspect, boundary_points(inputs))[:_MOST_SUSPECTS]:
+        here = all_of(equal(x.bits, x.bits.like(point[x.bits])) & ~x.poison for x in problem.inputs)
         endless = replace(problem, source=None, spec=None, precondition=here, endless=True)
-        try:
-            if by_induction(endless, replace(budget, rounds=0)).verdict is Verdict.PROVED:
-                return point
-        except Unsupported:
-            return None
+        with suppress(Unsupported):
+            is_promised = not (source and satisfying(source.exceeded, [point]))
+            if is_promised and by_induction(endless, budget).verdict is Verdict.PROVED:
+                return Decision(Verdict.REFUTED, Fault.ENDLESS, point, INDUCTION), shallow
+            if refutation := always_fails(replace(problem, precondition=here), budget):
+                return refutation
     return None

@@ -142,11 +142,10 @@ class Parser:
         return Operand(type, token)
 
     def _expression(self, opcode: str) -> Instruction:
-        result = Instruction(opcode, attributes=self.attributes("(".__eq__))
-        if self.tokens[-1] != "(":  # The brackets were taken for a flag's arguments.
-            *flags, (last, inside) = result.attributes.items()
-            result.attributes = {**dict(flags), last: ()}
-            self.tokens += [")", *reversed(inside), "("]
+        flags: dict[str, tuple[str, ...]] = {}
+        while self.tokens[-1] != "(":
+            flags[self.take()] = ()
+        result = Instruction(opcode, attributes=flags)
         self.expect("(")
         if opcode == "getelementptr":
             result.element, result.type = self.type(), POINTER

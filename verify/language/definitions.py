@@ -96,6 +96,7 @@ class Rewrite(Definition):
     """None for a lemma, whose target must be true."""
     target: Body
     endless: bool = False
+    noundef: bool = False
 
     @cached_property
     def parameters(self) -> list[str]:
@@ -157,8 +158,10 @@ def rewrite(
     wrong: bool | Callable[..., bool] = False,
     invariants: Sequence[str] = (),
     endless: bool = False,
+    noundef: bool = False,
 ) -> Rewrite:
-    """Claim that `target` refines `source`. Parameters in capitals are constants, never poison.
+    """Claim that `target` refines `source`. An input may be poison, unless `noundef` is set or its
+    name is in capitals, which marks a constant.
 
     With no source, it is a lemma: the target is true, or if `endless`, it never returns.
     """
@@ -175,6 +178,7 @@ def rewrite(
         source=source,
         target=target,
         endless=endless,
+        noundef=noundef,
     )
 
 

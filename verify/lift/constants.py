@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from verify.errors import Unsupported
-from verify.ir.model import POINTER, Int, Operand, Type, members
+from verify.ir.model import POINTER, Array, Int, Operand, Type, members
 from verify.ir.module import plain
 from verify.lift import memory
 from verify.lift.state import Allocation, Byte, Contents, State
@@ -26,7 +26,7 @@ def keyword(state: State, type: Type, word: str) -> Datum:
         return memory.address(state, 0)._replace(poison=const(word == "poison", 1))
     if isinstance(type, str):
         raise Unsupported(f"the constant {type} {word} is not supported")
-    state.spend(memory.check_size(state.module.layout.size(type)))
+    state.spend(memory.check_size(type.length if isinstance(type, Array) else len(type.fields)))
     return [keyword(state, member, word) for member in members(type) or ()]
 
 

@@ -188,6 +188,9 @@ class Interface:
                 value, flag = whole_result(), returned.load(out, 0, 8 * buffer.size)
             case Convention.PAIR:
                 value, flag = returned.values if two else (field(0, carrier), field(carrier, 8))
+                if (padding := concrete(flag.bits.width) - 8) > 0:  # Only its first byte counts.
+                    start = padding if self.module.layout.big_endian else 0
+                    flag = flag._replace(bits=extract(flag.bits, start, 8))
             case Convention.OPTION:
                 tag, value = (
                     returned.values if two else (field(0, carrier), field(carrier, carrier))

@@ -29,6 +29,7 @@ def host_machine() -> llvm.TargetMachine:
         features=llvm.get_host_cpu_features().flatten(),
         opt=LEVEL,
         reloc="pic",
+        codemodel="small",
         jit=True,
     )
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import permutations
 
 from verify.solve.polynomial import ONE, ZERO, Key, Monomial, Poly
 from verify.solve.script import Script, negation
@@ -29,6 +30,9 @@ class Arithmetic(Script):
         """(x, y, x & y, width)."""
         self.lengths: list[tuple[Poly, Poly]] = []
         """(x, the bit length of x)."""
+        self.thresholds: dict[Key, dict[Number, None]] = {}
+        """For each polynomial, the numbers that it is compared with."""
+        self._stated: dict[Key, list[tuple[Poly, Number]]] = {}
         self._made: dict[object, Poly] = {}
         self._floors: dict[Monomial, tuple[Poly, Number]] = {}
 
@@ -126,14 +130,34 @@ class Arithmetic(Script):
                 upper, lower = rest.parted(place)
                 if self.bounded(lower).lies_in(0, (1 << place) - 1):
                     return self._floor(self.bounded(upper), count - place)
+        # One unknown serves every polynomial that differs only in its sign and its constant.
+        offset, leading = rest.terms.get((), 0), max(rest.terms)
+        negated = rest.terms[leading] < 0
+        if negated or offset != 0:
+            base = rest.plus(-offset)
+            whole, part = self._split(-base if negated else base, count)
+            whole, part = (-whole, (-part).plus(offset)) if negated else (whole, part.plus(offset))
+            first, last = floor_bounds(part.low, part.high, count)
+            if isinstance(steps := last - first, int) and steps <= _MOST_STEPS:
+                return whole + self._steps(part, count, first, steps)
         # The floor of a floor is one floor.
-        if len(rest.terms) == 1 and (inner := self._floors.get(next(iter(rest.terms)))):
-            if 1 in rest.terms.values():
-                return self._floor(inner[0], inner[1] + count)
+        if rest.terms == {leading: 1} and (inner := self._floors.get(leading)):
+            return self._floor(inner[0], inner[1] + count)
 
         def define() -> str:
             self.state_range(rest - floor.shifted(count), 0, (1 << count) - 1)
             self.state_range(floor, low, high)
+            k = self.text(floor)
+            # Always true, but it shows the solver where to branch.
+            self.facts.append(f"(or (<= {k} (- 2)) (= {k} (- 1)) (= {k} 0) (>= {k} 1))")
+            # Solvers are slow to see that one floor is the high part of another.
+            others = self._stated.setdefault(rest.key, [])
+            for pair in others:
+                for (fine, at), (coarse, above) in permutations((pair, (floor, count))):
+                    if at < above:
+                        gap = above - at
+                        self.state_range(fine - coarse.shifted(gap), 0, (1 << gap) - 1)
+            others.append((floor, count))
             return f"(div {self.text(rest)} {self.number(1 << count)})"
 
         floor = self.unknown(low, high, define)

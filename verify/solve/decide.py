@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from verify.solve import bitvector
-from verify.solve.ladder import BITS, Answer, Budget, Query, ask, boundary_points, search
+from verify.solve.goals import Query
+from verify.solve.ladder import BITS, Answer, Budget, ask, boundary_points, search
 from verify.solve.session import shared
 from verify.spec.claim import Claim, Verdict
 from verify.terms.build import all_of, resize
@@ -66,8 +67,8 @@ def search_for_all(condition: Term, bound: tuple[Term, ...], budget: Budget) -> 
         if escape.point is None:
             return Answer(point, method=answer.method) if escape.impossible else Answer()
         instances.append(_generalised(condition, hidden, escape.point, point, len(instances)))
-    query = Query(bitvector.formula(condition, hidden), free, "bv")
-    reply = ask(query, 5**budget.rounds * 2000, budget)
+    query = Query(bitvector.formula(condition, hidden), free, logic="BV")
+    reply = ask(query, 4 ** max(0, budget.rounds) * 30_000, budget, "bv")
     if reply.status == "sat":
         point = {term: reply.model[term.name] for term in free}
         fixed = substitute(~condition, {term: term.like(point[term]) for term in free})

@@ -6,7 +6,7 @@ It is reduced to a range only where an operator reads it as signed or unsigned.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from verify.solve.arithmetic import Arithmetic
@@ -14,7 +14,7 @@ from verify.solve.polynomial import ONE, ZERO, Poly
 from verify.solve.script import negation
 from verify.terms.build import equal, is_negative
 from verify.terms.exact import bounds
-from verify.terms.graph import Term
+from verify.terms.graph import FALSE, TRUE, Term
 from verify.terms.numbers import Number, logarithm, twos
 from verify.terms.rules import rule
 from verify.terms.simplify import is_ones
@@ -26,8 +26,10 @@ _BITWISE = ("and", "or", "xor")
 
 
 class IntegerForm(Arithmetic):
-    def __init__(self) -> None:
+    def __init__(self, signs: Mapping[Term, int] | None = None) -> None:
+        """`signs` confines signed variables to one case: -1, 0 or 1."""
         super().__init__()
+        self.signs = signs or {}
         self.variables: list[Term] = []
         self._truths: dict[Term, str] = {}
         self._values: dict[Term, Poly] = {}
@@ -38,6 +40,11 @@ class IntegerForm(Arithmetic):
             translate = _CONDITIONS.get(term.op, _odd)
             self._truths[term] = translate(self, term)
         return self._truths[term]
+
+    def settled(self) -> dict[Term, Term]:
+        """The conditions that intervals alone have decided."""
+        known = {"true": TRUE, "false": FALSE}
+        return {t: known[text] for t, text in self._truths.items() if text in known and t.args}
 
     def value(self, term: Term) -> Poly:
         if term not in self._values:
@@ -107,8 +114,14 @@ def _variable(form: IntegerForm, term: Term) -> Poly:
         form.variables.append(term)
         return ""
 
-    atom = form.unknown(*bounds(term.width, term.signed), define, term.name)
-    return atom
+    low, high = bounds(term.width, term.signed)
+    sign = form.signs.get(term)
+    if sign == 0:
+        return ZERO
+    if sign:  # The unknown is then the magnitude.
+        low, high = 1, high if sign > 0 else -low
+    atom = form.unknown(low, high, define, term.name)
+    return -atom if sign == -1 else atom
 
 
 @_translates(
@@ -253,6 +266,7 @@ def _less(form: IntegerForm, term: Term) -> str:
         threshold = b.low if b.is_constant else a.low + 1
         if (place := logarithm(threshold)) is not None:
             form.cuts[place] = None
+        form.thresholds.setdefault((a if b.is_constant else b).key, {})[threshold] = None
     return form.below(a, b)
 
 

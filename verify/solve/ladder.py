@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import NamedTuple
 
 from verify.errors import Unsupported
-from verify.solve import bitvector, lemmas
-from verify.solve.integer import IntegerForm
+from verify.solve import bitvector
+from verify.solve.goals import CONTRADICTION, Goal, Query
+from verify.solve.goals import integer_queries as integer_queries
 from verify.solve.session import Reply, shared
 from verify.spec.types import IntType
 from verify.terms.evaluate import Point, satisfying
 from verify.terms.graph import FALSE, Term, substitute, variables
 
 INTEGERS, BITS, SAMPLING = "integers", "bit-blasting", "sampling"
-_FIRST_EFFORT = 100_000
+FIRST_EFFORT = 50_000
+_GROWTH = 4
+_MOST_SPLITS = 24
+_INCREMENTAL = ""
+_LINEAR = {"(using-params smt :arith.solver 2)": 8, "smt": 1, "(using-params smt :relevancy 0)": 1}
+_NONLINEAR = {"smt": 1, "qfnia": 1}
+"""No one configuration of Z3 wins everywhere. Each has a factor that evens out its effort."""
 _MOST_SAMPLES = 500
 _MOST_REMEMBERED = 4096
 _proved: set[str] = set()
@@ -28,10 +35,12 @@ _proved: set[str] = set()
 class Budget:
     deadline: float
     """On the monotonic clock."""
-    rounds: int = 6
-    """Each round of attempts gets five times the effort of the one before."""
+    rounds: int = 8
+    """After the first, how many rounds of attempts there are, each with more effort."""
     bit_blast: bool = False
     """Skip the integer form."""
+    on_proof: Callable[[Term, Sequence[Query]], None] | None = None
+    """Told of each impossible condition, with the queries that showed it."""
 
     @property
     def is_spent(self) -> bool:
@@ -45,45 +54,13 @@ class Answer(NamedTuple):
     method: str = ""
 
 
-class Query(NamedTuple):
-    script: str
-    variables: list[Term]
-    tactic: str = "smt"
-
-
-def integer_queries(condition: Term) -> Iterator[Query]:
-    """The integer form with more and more facts. If any is unsatisfiable, so is the condition."""
-    form = IntegerForm()
-    goal = form.truth(condition)
-    if goal == "false":
-        yield Query("(assert false)\n", [])
-        return
-    form.state_region()
-    lemmas.state_basics(form)
-
-    def query(*extra: list[str], tactic: str = "smt") -> Query:
-        stated = len(form.facts)
-        lemmas.state_powers(form)
-        facts = [*form.facts, *(fact for more in extra for fact in more), goal]
-        del form.facts[stated:]
-        return Query(form.render(facts), list(form.variables), tactic)
-
-    yield query()
-    if form.products:
-        lemmas.state_relations(form)
-        yield query()
-    tables = lemmas.power_tables(form)
-    if tables:
-        yield query(tables)
-    if form.products:
-        yield query(tables, lemmas.product_definitions(form))
-
-
-def ask(query: Query, effort: int, budget: Budget, also: Sequence[str] = ()) -> Reply:
-    if query.script in _proved or query.script == "(assert false)\n":
+def ask(
+    query: Query, effort: int, budget: Budget, solver: str = "", wanted: Sequence[str] = ()
+) -> Reply:
+    if query.script in _proved or query.script == CONTRADICTION:
         return Reply("unsat", {})
-    wanted = [*(term.name for term in query.variables), *also]
-    reply = shared().check(query.script, wanted, effort, budget.deadline, query.tactic)
+    names = [*(term.name for term in query.variables), *wanted]
+    reply = shared().check(query.script, names, effort, budget.deadline, solver)
     if reply.status == "unsat" and len(query.script) < _MOST_REMEMBERED:
         if len(_proved) > _MOST_REMEMBERED:
             _proved.clear()
@@ -91,35 +68,109 @@ def ask(query: Query, effort: int, budget: Budget, also: Sequence[str] = ()) -> 
     return reply
 
 
+class Climb:
+    """The attempts on one condition's integer form."""
+
+    def __init__(self, condition: Term, budget: Budget, confirms: bool = True) -> None:
+        """With symbolic widths a model can't be evaluated, so `confirms` is false."""
+        self.condition, self.budget, self.confirms = condition, budget, confirms
+        self.whole = Goal(condition)
+        self.open: list[Goal] | None = None
+        """The cases that are still to be proved."""
+        self._splits = 0
+        self.proofs: list[Query] = []
+        self.near_misses: dict[Goal, tuple[Query, Point]] = {}
+        """For each goal, its strongest query that has a model, though not a true one."""
+
+    def first(self) -> Answer:
+        """One quick query to the long-lived solver, which settles most claims."""
+        query = next(iter(self.whole))
+        return self._answer(self.whole, query, FIRST_EFFORT, _INCREMENTAL) or Answer()
+
+    def round(self, number: int) -> Answer:
+        """Try each open case, and split those that resist."""
+        if self.open is None:
+            self.open = self.whole.by_signs() or [self.whole]
+        waiting, self.open = self.open, []
+        while waiting:
+            case = waiting.pop(0)
+            answer = self._attempt(case, number)
+            if answer.point is not None or self.budget.is_spent:
+                self.open += [case, *waiting]
+                return answer if answer.point is not None else Answer()
+            if not answer.impossible:
+                may_split = self._splits < _MOST_SPLITS * (number + 1)
+                if may_split and (parts := case.by_branch()):
+                    self._splits += 1
+                    waiting[:0] = parts
+                else:
+                    self.open.append(case)
+        if not self.open:
+            return Answer(impossible=True, method=INTEGERS)
+        # Splitting nearly always helps, so the whole goal gets another turn only late.
+        if number < 3 or self.open == [self.whole]:
+            return Answer()
+        return self._attempt(self.whole, number - 1)
+
+    def _attempt(self, goal: Goal, number: int) -> Answer:
+        """Goes on to queries with more facts while there are models, and later a little further."""
+        effort, patience = FIRST_EFFORT * _GROWTH**number, number
+        for query in goal:
+            solvers = _LINEAR if query.logic == "QF_LIA" else _NONLINEAR
+            for solver in list(solvers)[: number + (solvers is _LINEAR)]:
+                if answer := self._answer(goal, query, effort * solvers[solver], solver):
+                    if answer.method:
+                        return answer
+                    break
+            else:
+                if (patience := patience - 1) < 0:
+                    break
+        return Answer()
+
+    def _answer(self, goal: Goal, query: Query, effort: int, solver: str) -> Answer | None:
+        """None if the solver gave up; an empty answer if its model is no true one."""
+        reply = ask(query, effort, self.budget, solver)
+        if reply.status == "unsat":
+            self.proofs.append(query)
+            return Answer(impossible=True, method=INTEGERS)
+        if reply.status != "sat":
+            return None
+        point = _point(query, reply)
+        if self.confirms and satisfying(self.condition, [point]):
+            return Answer(point, method=INTEGERS)
+        self.near_misses[goal] = query, point
+        goal.drop(query)
+        return Answer()
+
+
 def search(condition: Term, budget: Budget) -> Answer:
     if condition is FALSE:
         return Answer(impossible=True, method="simplification")
-    if budget.bit_blast:
-        return _try(condition, _blasted(condition), 0, budget)[0]
-    open_queries, hints = [], []
-    try:
-        for index, query in enumerate(integer_queries(condition)):
-            first = query if index else query._replace(tactic="")
-            answer, hint = _try(condition, first, _FIRST_EFFORT, budget)
-            if answer.method:
-                return answer
-            if hint is None:
-                open_queries.append(query)
-            else:
-                hints.append(hint)
-            if index == 1 and (found := _sample(condition)).method:
-                return found
-    except Unsupported:
-        pass  # Too large for integers. The bits may still do.
-    if (found := _sample(condition)).method or (found := _pin(condition, hints, budget)).method:
-        return found
-    for step in range(1, budget.rounds + 1):
-        for query in [*open_queries, _blasted(condition)]:
-            answer, hint = _try(condition, query, _FIRST_EFFORT * 5**step, budget)
-            if answer.method or budget.is_spent:
-                return answer
-            if hint is not None and query in open_queries:
-                open_queries.remove(query)
+    proofs: list[Query] = []
+    answer = _blast(condition, 0, budget) if budget.bit_blast else _climb(condition, budget, proofs)
+    if answer.impossible and budget.on_proof:
+        budget.on_proof(condition, proofs if answer.method == INTEGERS else [blasted(condition)])
+    return answer
+
+
+def _climb(condition: Term, budget: Budget, proofs: list[Query]) -> Answer:
+    climb = None
+    for number in range(-1, budget.rounds + 1):
+        try:
+            if number < 0:
+                climb = Climb(condition, budget)
+                climb.proofs = proofs
+            answer = Answer() if not climb else climb.round(number) if number >= 0 else climb.first()
+            if climb and number == 0 and not answer.method:
+                answer = _pin(condition, [point for _, point in climb.near_misses.values()], budget)
+        except Unsupported:
+            climb, answer = None, Answer()  # Too large for integers. The bits may still do.
+        if number < 0 and not answer.method:
+            answer = _sample(condition)
+        if number > 0 and not answer.method:
+            answer = _blast(condition, 2 * FIRST_EFFORT * _GROWTH**number, budget)
+        if answer.method or budget.is_spent:
+            return answer
     return Answer()
 
 
@@ -130,18 +181,21 @@ def boundary_points(terms: Sequence[Term], most: int = _MOST_SAMPLES) -> list[Po
     return [dict(zip(terms, row, strict=True)) for row in islice(product(*columns), most)]
 
 
-def _blasted(condition: Term) -> Query:
-    return Query(bitvector.formula(condition), variables(condition), "qfbv")
+def blasted(condition: Term) -> Query:
+    return Query(bitvector.formula(condition), variables(condition), logic="QF_BV")
 
 
-def _try(condition: Term, query: Query, effort: int, budget: Budget) -> tuple[Answer, Point | None]:
-    """An answer, or else the model that turned out not to be one."""
-    method = BITS if query.tactic == "qfbv" else INTEGERS
-    reply = ask(query, effort, budget)
-    if reply.status != "sat":
-        return Answer(None, True, method) if reply.status == "unsat" else Answer(), None
-    point = {term: reply.model[term.name] for term in query.variables}
-    return Answer(point, method=method) if satisfying(condition, [point]) else Answer(), point
+def _point(query: Query, reply: Reply) -> Point:
+    return {term: reply.model[term.name] * query.signs.get(term, 1) for term in query.variables}
+
+
+def _blast(condition: Term, effort: int, budget: Budget) -> Answer:
+    """An effort of 0 has no limit but the time."""
+    query = blasted(condition)
+    reply = ask(query, effort, budget, "qfbv")
+    if reply.status == "sat" and satisfying(condition, [_point(query, reply)]):
+        return Answer(_point(query, reply), method=BITS)
+    return Answer(impossible=True, method=BITS) if reply.status == "unsat" else Answer()
 
 
 def _sample(condition: Term) -> Answer:
@@ -151,14 +205,10 @@ def _sample(condition: Term) -> Answer:
 
 def _pin(condition: Term, hints: list[Point], budget: Budget) -> Answer:
     """Fix one variable as a near miss had it. A product with a known factor is linear."""
-    for hint in hints[-1:]:
-        for term in [term for term in hint if term.width != 1][:4]:
+    for hint in hints[-4:]:
+        for term in [term for term in hint if term.width != 1][:2]:
             pinned = substitute(condition, {term: term.like(hint[term])})
-            try:
-                query = next(integer_queries(pinned))
-            except Unsupported:
-                continue
-            if (point := _try(pinned, query, _FIRST_EFFORT, budget)[0].point) is not None:
+            if (point := Climb(pinned, budget).first().point) is not None:
                 for found in satisfying(condition, [{**point, term: hint[term]}]):
                     return Answer(found, method=INTEGERS)
     return Answer()

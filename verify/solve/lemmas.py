@@ -5,13 +5,14 @@ from one of a few schemas, whose instances `verify all` checks along with the tr
 """
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from verify.solve.arithmetic import Arithmetic
 from verify.solve.polynomial import Key, Monomial, Poly
 from verify.solve.script import numeral
 from verify.terms.numbers import Number
 
+Pair = tuple[Poly, Poly]
 _MOST_PAIRS = 400
 _MOST_CUTS = 8
 
@@ -20,41 +21,49 @@ def state_basics(form: Arithmetic) -> None:
     """Bounds and signs of the products that the formula holds."""
     _state_bit_patterns(form)
     _state_lengths(form)
-    pairs = [pair for pair in form.multiplied.values() if all(map(form.in_use, pair))]
-    pairs += [_factors(form, monomial) for monomial in form.products]
+    pairs = _multiplied(form) + [_factors(form, monomial) for monomial in form.products]
     for a, b in _distinct(pairs):
-        _state_corners(form, a, b)
-        _state_signs(form, a, b)
+        form.facts += _corners(form, a, b) + _signs(form, a, b)
 
 
-def state_relations(form: Arithmetic) -> None:
-    """How products relate to each other: through their limbs, and through a shared factor."""
-    pairs = [pair for pair in form.multiplied.values() if all(map(form.in_use, pair))]
-    limb_pairs = [pair for a, b in pairs for pair in product(_limbs(form, a), _limbs(form, b))]
-    for a, b in _distinct(limb_pairs):
-        _state_corners(form, a, b)
-        _state_signs(form, a, b)
-    for a, b in _distinct(list(_differences(form, pairs))):
-        _state_signs(form, a, b)
+def shared_factor_facts(form: Arithmetic) -> list[str]:
+    """x·f and y·f are ordered as x and y are. This is what a check by division rests on."""
+    differences = _distinct(list(_differences(form, _multiplied(form))))
+    return [fact for a, b in differences for fact in _signs(form, a, b)]
 
 
-def state_powers(form: Arithmetic) -> None:
+def limb_facts(form: Arithmetic) -> list[str]:
+    """A product is bounded by those of its factors' parts, and by what they are compared with."""
+    facts = []
+    pairs = _multiplied(form)
+    limbs = [pair for a, b in pairs for pair in product(_limbs(form, a), _limbs(form, b))]
+    for a, b in _distinct(pairs + limbs)[len(_distinct(pairs)) :]:
+        facts += _corners(form, a, b) + _signs(form, a, b, units=False)
+    for a, b in pairs:
+        for x, y in product(_distances(form, a), _distances(form, b)):
+            facts += _signs(form, x, y, units=False)
+    return facts
+
+
+def power_facts(form: Arithmetic) -> list[str]:
     """Powers of two are ordered like their exponents. Comes last: other facts add powers."""
-    places = [0, *(place for place in form.cuts if isinstance(place, int))][:_MOST_CUTS]
+    places = [0, *(place for place in form.cuts if place >= 0)][:_MOST_CUTS]
+    places = [p for p in places if isinstance(p, int) or not all(e.is_constant for e, _ in form.powers)]
     known = [(Poly.of(place), Poly.of(1 << place)) for place in places]
+    facts = []
     for exponent, power in form.powers:
         e, p = form.text(exponent), form.text(power)
-        form.facts.append(f"(and (< 0 {p}) (<= (* 2 {e}) {p}))")
+        facts.append(f"(and (< 0 {p}) (<= (* 2 {e}) {p}))")
         ends = [(Poly.of(end), Poly.of(1 << end)) for end in (exponent.low, exponent.high)]
         for other_exponent, other_power in known + ends * (not exponent.is_constant):
             f, q = form.text(other_exponent), form.text(other_power)
-            form.facts += [
-                f"(ite (< {e} {f}) (<= (* 2 {p}) {q}) (>= {p} {q}))",
-                f"(ite (< {f} {e}) (<= (* 2 {q}) {p}) (>= {q} {p}))",
-                f"(=> (= {e} (+ {f} 1)) (= {p} (* 2 {q})))",
-                f"(=> (= {f} (+ {e} 1)) (= {q} (* 2 {p})))",
-            ]
+            for (a, x), (b, y) in permutations(((e, p), (f, q))):
+                facts += [
+                    f"(ite (< {a} {b}) (<= (* 2 {x}) {y}) (>= {x} {y}))",
+                    f"(ite (< (+ {a} 1) {b}) (<= (* 4 {x}) {y}) (>= (* 2 {x}) {y}))",
+                ]
         known.append((exponent, power))
+    return facts
 
 
 def power_tables(form: Arithmetic) -> list[str]:
@@ -76,9 +85,18 @@ def _factors(form: Arithmetic, monomial: Monomial) -> tuple[Poly, Poly]:
     return form.poly(monomial[:-1]), form.poly(monomial[-1:])
 
 
-def _distinct(pairs: list[tuple[Poly, Poly]]) -> list[tuple[Poly, Poly]]:
-    plain = [(a, b) for a, b in pairs if not (_is_number(a) or _is_number(b))]
-    return list({frozenset((a.key, b.key)): (a, b) for a, b in plain}.values())[:_MOST_PAIRS]
+def _multiplied(form: Arithmetic) -> list[Pair]:
+    return [pair for pair in form.multiplied.values() if all(map(form.in_use, pair))]
+
+
+def _distinct(pairs: list[Pair]) -> list[Pair]:
+    """Without linear products, and without those that only repeat another with a sign changed."""
+    found: dict[frozenset[Key], Pair] = {}
+    for pair in pairs:
+        if not any(map(_is_number, pair)):
+            a, b = (-x if x.terms[max(x.terms)] < 0 else x for x in pair)
+            found.setdefault(frozenset((a.key, b.key)), (a, b))
+    return list(found.values())[:_MOST_PAIRS]
 
 
 def _is_number(poly: Poly) -> bool:
@@ -86,8 +104,14 @@ def _is_number(poly: Poly) -> bool:
 
 
 def _limbs(form: Arithmetic, poly: Poly) -> list[Poly]:
-    splits = form.limbs.get(poly.key, {}).values()
-    return [poly, *(limb for parts in splits if form.in_use(parts[0]) for limb in parts)]
+    splits = (parts for each in (poly, -poly) for parts in form.limbs.get(each.key, {}).values())
+    return [limb for parts in splits if form.in_use(parts[0]) for limb in parts] or [poly]
+
+
+def _distances(form: Arithmetic, poly: Poly) -> list[Poly]:
+    """How far a factor is from each large number that it is compared with."""
+    marks = [*form.thresholds.get(poly.key, ()), *(-t for t in form.thresholds.get((-poly).key, ()))]
+    return [poly.plus(-mark) for mark in marks if not (mark >= -2 and mark <= 2)][:_MOST_CUTS]
 
 
 def _differences(form: Arithmetic, pairs: list[tuple[Poly, Poly]]) -> Iterator[tuple[Poly, Poly]]:
@@ -107,28 +131,28 @@ def _differences(form: Arithmetic, pairs: list[tuple[Poly, Poly]]) -> Iterator[t
                 yield x + y, factor
 
 
-def _state_corners(form: Arithmetic, a: Poly, b: Poly) -> None:
+def _corners(form: Arithmetic, a: Poly, b: Poly) -> list[str]:
     """A product of two distances from bounds is not negative (McCormick's envelope)."""
-    for x, y in product((a.plus(-a.low), -a.plus(-a.high)), (b.plus(-b.low), -b.plus(-b.high))):
-        if x.terms and y.terms:
-            form.facts.append(f"(<= 0 {form.text(x * y)})")
+    distances = ([x.plus(-x.low), -x.plus(-x.high)] for x in (a, b))
+    return [f"(<= 0 {form.text(x * y)})" for x, y in product(*distances) if x.terms and y.terms]
 
 
-def _state_signs(form: Arithmetic, a: Poly, b: Poly) -> None:
+def _signs(form: Arithmetic, a: Poly, b: Poly, units: bool = True) -> list[str]:
     """What a·b is when a factor is 0 or ±1, and that it is no smaller than a factor otherwise."""
     x, y, xy = (form.share(form.text(poly)) for poly in (a, b, a * b))
-    form.facts.append(f"(=> (or (= {x} 0) (= {y} 0)) (= {xy} 0))")
-    for s in _signs(a):
-        form.facts.append(f"(=> (= {x} {numeral(s)}) (= {xy} {_times(s, y)}))")
-    for t in _signs(b):
-        form.facts.append(f"(=> (= {y} {numeral(t)}) (= {xy} {_times(t, x)}))")
-    for s, t in product(_signs(a), _signs(b)):
+    facts = [f"(=> (or (= {x} 0) (= {y} 0)) (= {xy} 0))"]
+    for factor, name, other in ((a, x, y), (b, y, x)) if units else ():
+        for s in _possible_signs(factor):
+            facts.append(f"(=> (= {name} {numeral(s)}) (= {xy} {_times(s, other)}))")
+    # A multiple of a symbolic modulus has no numeral to round with, so it gets a step more.
+    steps = (1, 2) if a.is_constant or b.is_constant else (1,)
+    for s, t, k in product(_possible_signs(a), _possible_signs(b), steps):
         u, v, uv = _times(s, x), _times(t, y), _times(s * t, xy)
-        form.facts.append(f"(=> (and (>= {u} 1) (>= {v} 1)) (>= (+ {uv} 1) (+ {u} {v})))")
-        form.facts.append(f"(=> (and (>= {u} 2) (>= {v} 2)) (>= (+ {uv} 4) (* 2 (+ {u} {v}))))")
+        facts.append(f"(=> (and (>= {u} {k}) (>= {v} {k})) (>= (+ {uv} {k * k}) (* {k} (+ {u} {v}))))")
+    return facts
 
 
-def _signs(poly: Poly) -> list[int]:
+def _possible_signs(poly: Poly) -> list[int]:
     return [1] * (not poly.high <= 0) + [-1] * (not poly.low >= 0)
 
 

@@ -13,7 +13,7 @@ from functools import reduce
 from verify.errors import Unsupported
 from verify.solve.polynomial import ONE, Monomial, Poly
 from verify.terms import region
-from verify.terms.numbers import Number, from_linear, parts_of
+from verify.terms.numbers import Number, as_linear, from_linear, parts_of
 
 _MOST_EXPRESSIONS = 200_000
 
@@ -176,4 +176,6 @@ class Script:
             self.atoms.append(Atom(value, width or f"p{index}"))
             if not width:
                 self.powers.append((Poly.of(number), value))
+                if (top := region.current().minimum(as_linear(-number)[0])) is not None:
+                    self.facts.append(f"(<= p{index} {1 << as_linear(number)[1] - top})")
         return self._scales[number, width]

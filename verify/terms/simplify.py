@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from verify.terms.build import equal, extend, is_negative, ite, truncate
+from verify.terms.build import equal, extend, extract, is_negative, ite, truncate
 from verify.terms.graph import FALSE, REWRITERS, TRUE, Rewriter, Term, apply, const
-from verify.terms.numbers import Number
+from verify.terms.numbers import Number, logarithm
 from verify.terms.rules import rule
 
 
@@ -68,6 +68,17 @@ def rejoined_branches(op: str, width: Number, a: Term, b: Term) -> Term | None:
     return None
 
 
+@simplifies("or", "or(shl(zext(trunc(lshr(x, k), w - k), w), k), zext(trunc(x, k), w))")
+def rejoined_halves(op: str, width: Number, a: Term, b: Term) -> Term | None:
+    for high, low in (a, b), (b, a):
+        if high.op == "shl" and high.args[0].op == low.op == "zext" and low.args[0].op == "trunc":
+            (whole,), count = low.args[0].args, low.args[0].width
+            if whole.width == width and high.args[1] is whole.like(count):
+                if high.args[0].args[0] is extract(whole, count, width - count):
+                    return whole
+    return None
+
+
 @simplifies("add xor and or", "op(op(x, c), d)")
 def gathered_constants(op: str, width: Number, a: Term, b: Term) -> Term | None:
     if a.op == op and b.op == a.args[1].op == "const":
@@ -80,6 +91,21 @@ def gathered_constants(op: str, width: Number, a: Term, b: Term) -> Term | None:
 def spread_sign(op: str, width: Number, a: Term, b: Term) -> Term | None:
     if b.op == "const" and b.value == width - 1:
         return ite(is_negative(a), a.like(-1 if op == "ashr" else 1), a.like(0))
+    return None
+
+
+@simplifies("lshr", "lshr(or(x, y), k)")
+def shifted_union(op: str, width: Number, a: Term, b: Term) -> Term | None:
+    """Tests such as `(x | y) >> k == 0` then come apart."""
+    if a.op == "or" and b.op == "const":
+        return apply(op, width, a.args[0], b) | apply(op, width, a.args[1], b)
+    return None
+
+
+@simplifies("ult", "ult(or(x, y), c)")
+def small_union(op: str, width: Number, a: Term, b: Term) -> Term | None:
+    if a.op == "or" and b.op == "const" and logarithm(b.value) is not None:
+        return apply(op, width, a.args[0], b) & apply(op, width, a.args[1], b)
     return None
 
 

@@ -1,0 +1,108 @@
+"""A condition in integer form, whole or confined to one combination of its inputs' signs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from verify.solve import lemmas
+from verify.solve.integer import IntegerForm
+from verify.terms.build import all_of
+from verify.terms.graph import FALSE, TRUE, Term, substitute, walk
+from verify.terms.operators import COMPARISONS
+
+CONTRADICTION = "(assert false)\n"
+_MOST_SPLIT = 3
+_MOST_TESTS = 40
+_WEIGHTS = dict.fromkeys(("mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "ctlz"), 4)
+
+
+class Query(NamedTuple):
+    script: str
+    variables: Sequence[Term] = ()
+    signs: Mapping[Term, int] = {}
+    """Where this is -1, the script's unknown is the variable's negation."""
+    logic: str = "QF_LIA"
+
+
+class Goal:
+    """Its queries state more and more facts. If any is unsatisfiable, so is the condition."""
+
+    def __init__(
+        self, condition: Term, signs: Mapping[Term, int] | None = None, assumed: Sequence[Term] = ()
+    ) -> None:
+        self.form = IntegerForm(signs)
+        self.truth = self.form.truth(all_of((*assumed, condition)))
+        if signs and (settled := self.form.settled()):
+            # Start again without the paths that these signs rule out, and their unknowns.
+            condition, self.form = substitute(condition, settled), IntegerForm(signs)
+            self.truth = self.form.truth(all_of((*assumed, condition)))
+        self.condition, self.assumed = condition, assumed
+        self._fresh = self._queries()
+        self._made: list[Query] = []
+
+    def __iter__(self) -> Iterator[Query]:
+        yield from list(self._made)
+        for query in self._fresh:
+            self._made.append(query)
+            yield query
+
+    def drop(self, query: Query) -> None:
+        """It is satisfiable, so it need not be asked again."""
+        self._made.remove(query)
+
+    def by_signs(self) -> list[Goal]:
+        """Cases that cover this goal. With signs known, magnitudes and wraps need no choices."""
+        form = self.form
+        signed = [term for term in form.variables if term.signed and term.width != 1]
+        if not form.products or not signed or len(signed) > _MOST_SPLIT:
+            return []
+        cases = product((1, -1, 0), repeat=len(signed))
+        return [Goal(self.condition, dict(zip(signed, signs, strict=True))) for signs in cases]
+
+    def by_branch(self) -> list[Goal]:
+        """Two cases that cover this goal, on the test that leaves the least arithmetic in each."""
+        terms = walk([self.condition])
+        tests = [t for t in terms if t.op in COMPARISONS]
+        best, lightest = [], 2 * _weight(terms) ** 2
+        for test in tests[:_MOST_TESTS]:
+            sides = [substitute(self.condition, {test: value}) for value in (TRUE, FALSE)]
+            if (weight := sum(_weight(walk([side])) ** 2 for side in sides)) < lightest:
+                best, lightest = [(sides[0], test), (sides[1], ~test)], weight
+        return [Goal(side, self.form.signs, (*self.assumed, test)) for side, test in best]
+
+    def _queries(self) -> Iterator[Query]:
+        form = self.form
+        if self.truth == "false":
+            yield Query(CONTRADICTION)
+            return
+        form.state_region()
+        lemmas.state_basics(form)
+        yield self._query()
+        extra: list[str] = []
+        if form.products:
+            kinds = [lemmas.shared_factor_facts(form), lemmas.limb_facts(form)]
+            yield from map(self._query, filter(None, kinds))
+            extra = [fact for facts in kinds for fact in facts]
+            if all(kinds):
+                yield self._query(extra)
+        if tables := lemmas.power_tables(form):
+            yield self._query(extra + tables)
+        if form.products:
+            exact = extra + tables + lemmas.product_definitions(form)
+            yield self._query(exact)._replace(logic="QF_NIA")
+
+    def _query(self, extra: Sequence[str] = ()) -> Query:
+        form = self.form
+        powers = lemmas.power_facts(form)
+        script = form.render([*form.facts, *powers, *extra, self.truth])
+        return Query(script, list(form.variables), form.signs)
+
+
+def _weight(terms: list[Term]) -> int:
+    return sum(_WEIGHTS.get(term.op, 1) for term in terms if term.args)
+
+
+def integer_queries(condition: Term) -> Iterator[Query]:
+    return iter(Goal(condition))
