@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import linecache
 import os
+import re
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from verify.checking.results import Result
+from verify.checking.results import Result, Step
 from verify.ir.module import Location
+from verify.spec.claim import Fault
 
 _QUOTED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".rs", ".cr", ".zig", ".d", ".swift")
+_MOVES = re.compile(" = (?:alloca|load|phi|insertvalue|extractvalue|getelementptr) ")
+"""Compilers often put these on the line of a closing brace."""
 _LONGEST_LINE = 160
 _LARGEST_SOURCE = 16 << 20
 
@@ -21,8 +25,12 @@ def place(result: Result) -> Location | None:
     found, start = result.native.mismatch or result.counterexample, result.location
     steps = [*found.traces.values()][-1] if found and found.traces else ()
     own = [s for s in steps if s.location and (start is None or s.location.file == start.file)]
-    own = [step for step in own if step.value] or own
+    own = [step for step in own if _computes(step)] or own
     return relative(own[-1].location if own else start)
+
+
+def _computes(step: Step) -> bool:
+    return step.value == Fault.UNDEFINED or (step.value != "" and not _MOVES.search(step.text))
 
 
 def relative(location: Location | None) -> Location | None:

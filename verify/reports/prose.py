@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from verify.checking.results import Argument, Counterexample, Result, Step
-from verify.reports.places import place, source_line
+from verify.reports.places import place, relative, source_line
 from verify.spec.claim import Fault, Verdict
 from verify.terms.numbers import concrete
 
@@ -63,7 +63,8 @@ def body(result: Result) -> list[str]:
 def _replay(found: Counterexample, skipped: str) -> str:
     if not found.replay:
         return f"not run: {skipped or 'it may not end'}"
-    if found.kind in (Fault.POISON, Fault.UNDEFINED) and found.replay.startswith(found.expected):
+    looks_right = found.expected in (found.replay, *found.replay.split(", "))
+    if looks_right and found.kind in (Fault.POISON, Fault.UNDEFINED):
         return f"{found.replay}; right by luck, which an optimiser need not keep"
     return found.replay
 
@@ -113,9 +114,13 @@ def _rows(rows: Iterable[tuple[str, str]]) -> list[str]:
 def _traces(found: Counterexample) -> Iterator[str]:
     for name, steps in found.traces.items():
         yield f"  path through {name}"
+        steps = tuple(step for step in steps if " = alloca " not in step.text)
         if len(steps) > _LONGEST_TRACE:
             half = _LONGEST_TRACE // 2
             steps = (*steps[:half], Step(f"... {len(steps) - 2 * half} more ..."), *steps[-half:])
         column = min(72, max((len(step.text) for step in steps if step.value), default=0))
+        line = None
         for step in steps:
+            if (location := relative(step.location)) and location != line:
+                yield f"    ; {location}  {source_line(line := location)}".rstrip()
             yield f"    {step.text:<{column}}  ; {step.value}" if step.value else f"    {step.text}"
