@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 from verify.checking import explain
 from verify.checking.problems import Attempt, Problem
@@ -31,6 +32,16 @@ _MOST_TRIES = 8
 """Cases outside the precondition don't count. At most this many are tried for each one wanted."""
 
 
+@runtime_checkable
+class MachineCode(Protocol):
+    """A subject that was compiled already, and that sees whatever its caller left about."""
+
+    how: str
+    most_cases: int | None
+
+    def leave_garbage(self, point: Point | None) -> None: ...
+
+
 class Differential:
     def __init__(self, problem: Problem, attempt: Attempt, model: Model, use_spec: bool) -> None:
         """The bulk run compares with the specification if `use_spec`, otherwise with the formula."""
@@ -42,12 +53,19 @@ class Differential:
         if use_spec:
             skipped = ~problem.precondition | attempt.expected.undefined | model.exceeded
             self.reference = replace(attempt.expected, undefined=skipped)
-        self.harness = Harness(problem.inputs, model.runnable(), self.reference)
+        subject = model.runnable()
+        self._machine = subject if isinstance(subject, MachineCode) else None
+        self.harness = Harness(problem.inputs, subject, self.reference)
 
     def replay(self, point: Point) -> str:
         if satisfying(self.model.exceeded, [point]):
             return ""
-        return self._text(self.harness.observe([point])[0])
+        if self._machine:
+            self._machine.leave_garbage(point)
+        (seen,) = self.harness.observe([point])
+        if self._machine:
+            self._machine.leave_garbage(None)
+        return self._text(seen)
 
     def run(self, settings: Settings, seed: str, budget: Budget) -> Native:
         inputs = [each.bits for each in self.problem.inputs]
@@ -55,6 +73,12 @@ class Differential:
         hints = self._hints(boundary, replace(budget, rounds=0, bit_blast=False))
         points = satisfying(~self.formula.undefined, [*boundary, *hints])[:MOST_OBSERVED]
         level = f"code generator O{jit.LEVEL}, no IR passes"
+        if self._machine:
+            level = self._machine.how
+            if most := self._machine.most_cases:
+                settings = replace(
+                    settings, fuzz=min(settings.fuzz, most), exhaustive_bits=most.bit_length() - 1
+                )
         if wrong := self._disagreements(points):
             return Native(len(points), len(wrong), optimisation=level, mismatch=wrong[0])
         exhaustive = sum(concrete(bits.width) for bits in inputs) <= settings.exhaustive_bits

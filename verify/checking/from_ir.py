@@ -15,10 +15,10 @@ from verify.ir.model import POINTER, Function, Int, Operand, Struct
 from verify.ir.module import Module, plain
 from verify.lift.calls import Buffer, Call, Returned
 from verify.lift.interface import Interface
-from verify.spec.conventions import Convention, InitialFlag
 from verify.lift.state import Outside
 from verify.spec.claim import Input, Outcome, Value
 from verify.spec.contracts import Contract, Spec
+from verify.spec.conventions import Convention, InitialFlag
 from verify.spec.types import BOOLEAN, IntType
 from verify.terms.build import ite
 from verify.terms.graph import FALSE, Term, fresh, variable

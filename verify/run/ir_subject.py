@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from verify.checking import from_ir
 from verify.checking.problems import Problem
 from verify.checking.results import Result
+from verify.checking.settings import FunctionOptions
 from verify.errors import InputError, Unsupported
 from verify.ir.model import Function
 from verify.ir.module import Location, Module, plain
@@ -48,13 +50,62 @@ class Source(NamedTuple):
     name: str
 
 
-class IrSubject:
+class FileSubject(ABC):
+    """Functions in a file, each held to a claim."""
+
+    def __init__(self, name: str, path: str, request: Request) -> None:
+        self.name, self.path, self.request = name, path, request
+        self.claims: dict[str, Spec | Source | str] = {}
+        """What each function is held to, or why that can't be."""
+        self.passed_over: list[str] = []
+
+    @abstractmethod
+    def location(self, name: str) -> Location: ...
+
+    @abstractmethod
+    def pose(self, key: Hashable) -> tuple[Problem, Verdict]: ...
+
+    @staticmethod
+    def named_claim(name: str, options: FunctionOptions) -> Spec | str | None:
+        try:
+            return from_ir.specification(name, options)
+        except InputError as error:
+            if options.spec:
+                raise
+            return str(error)
+
+    def keys(self) -> Iterator[str]:
+        for name, claim in self.claims.items():
+            op, types = (claim.op.name, claim.types) if isinstance(claim, Spec) else ("", ())
+            if self.request.selects(name, op, types):
+                yield name
+
+    def blank(self, key: Hashable) -> Result:
+        assert isinstance(key, str)
+        claim = self.claims[key]
+        return Result(
+            self.name,
+            key,
+            expected=self.request.function_options(key, self.path).expect,
+            op=claim.op.name if isinstance(claim, Spec) else "",
+            types=tuple(map(str, claim.types)) if isinstance(claim, Spec) else (),
+            location=self.location(key),
+            command=self.request.command(self.name, "--function", key),
+        )
+
+    def check(self, key: Hashable) -> list[Result]:
+        return check_posed(self, key, self.request)
+
+    def instead(self, key: Hashable, result: Result) -> None:
+        return None
+
+
+class IrSubject(FileSubject):
     def __init__(
         self, name: str, file: IrFile, request: Request, load: Callable[[str], IrFile]
     ) -> None:
-        self.name, self.file, self._request = name, file, request
-        self.claims: dict[str, Spec | Source | str] = {}
-        """What each function is held to, or why that can't be."""
+        super().__init__(name, file.path, request)
+        self.file = file
         sources = set()
         for function in file.names:
             if (claim := self._claim(function, load)) is not None:
@@ -65,7 +116,7 @@ class IrSubject:
         ]
 
     def _claim(self, name: str, load: Callable[[str], IrFile]) -> Spec | Source | str | None:
-        options = self._request.function_options(name, self.file.path)
+        options = self.request.function_options(name, self.file.path)
         if options.skip:
             return None
         if options.against:
@@ -85,35 +136,14 @@ class IrSubject:
                 return None
             if not Spec.from_name(name):
                 return f"there is no @{target} to refine it"
-        try:
-            return from_ir.specification(name, options)
-        except InputError as error:
-            if options.spec:
-                raise
-            return str(error)
+        return self.named_claim(name, options)
 
-    def keys(self) -> Iterator[str]:
-        for name, claim in self.claims.items():
-            op, types = (claim.op.name, claim.types) if isinstance(claim, Spec) else ("", ())
-            if self._request.selects(name, op, types):
-                yield name
-
-    def blank(self, key: Hashable) -> Result:
-        assert isinstance(key, str)
-        claim = self.claims[key]
-        return Result(
-            self.name,
-            key,
-            expected=self._request.function_options(key, self.file.path).expect,
-            op=claim.op.name if isinstance(claim, Spec) else "",
-            types=tuple(map(str, claim.types)) if isinstance(claim, Spec) else (),
-            location=self.file.location(key),
-            command=self._request.command(self.name, "--function", key),
-        )
+    def location(self, name: str) -> Location:
+        return self.file.location(name)
 
     def pose(self, key: Hashable) -> tuple[Problem, Verdict]:
         assert isinstance(key, str)
-        claim, options = self.claims[key], self._request.function_options(key, self.file.path)
+        claim, options = self.claims[key], self.request.function_options(key, self.file.path)
         if isinstance(claim, str):
             raise Unsupported(claim)
         subject = self.file.module, self.file.function(key)
@@ -121,12 +151,6 @@ class IrSubject:
             return from_ir.lowering(*subject, claim, options), options.expect
         source = claim.file.module, claim.file.function(claim.name)
         return from_ir.refinement([source, subject], options), options.expect
-
-    def check(self, key: Hashable) -> list[Result]:
-        return check_posed(self, key, self._request)
-
-    def instead(self, key: Hashable, result: Result) -> None:
-        return None
 
 
 def paired(name: str, count: int, reference: IrFile) -> Source | None:

@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from verify.errors import InputError, suggestion
+from verify.machine.targets import OPTIMISED, TARGETS
 from verify.spec.claim import Verdict
 from verify.spec.contracts import Contract, Policy
 from verify.spec.conventions import Convention, InitialFlag, OutPointer
@@ -58,11 +59,11 @@ def _number(kind: type[int] | type[float], least: float = -math.inf) -> Callable
 
 
 def _one_of(choices: Iterable[str]) -> Callable[[Any], Any]:
-    table = {str(choice): choice for choice in choices}
+    table = {str(choice).lower(): choice for choice in choices}
 
     def read(value: object) -> str:
         if (word := _text(value).strip().lower()) not in table:
-            raise InputError(f"{value!r} is not one of {', '.join(table)}")
+            raise InputError(f"{value!r} is not one of {', '.join(table.values())}")
         return table[word]
 
     return read
@@ -93,6 +94,12 @@ def _widths(value: object) -> str | tuple[int, ...]:
     if str(value).strip().lower() == ANY:
         return ANY
     return tuple(sorted({width for part in _each(_width_range)(value) for width in part}))
+
+
+def _stages(value: object) -> tuple[str, ...]:
+    stages = (OPTIMISED, *TARGETS)
+    chosen = _each(_one_of([*stages, "all"]))(value)
+    return tuple(stage for stage in stages if stage in chosen or "all" in chosen)
 
 
 def _shard(value: object) -> tuple[int, int]:
@@ -134,6 +141,9 @@ SETTINGS = {
     "seed": Option(_number(int), "N", "Seeds the native cases and the sample of odd widths. [0]"),
     "jobs": Option(_number(int, 1), "N", "Worker processes. [one for each core]"),
     "timeout": Option(_number(float, 0.001), "SECONDS", "Time to decide one obligation. [30]"),
+    "stages": Option(
+        _stages, "LIST|all", f"Also prove the code after: {', '.join((OPTIMISED, *TARGETS))}.", True
+    ),
     "bit_blast": Option(_switch, "", "Skip the integer form, and only bit-blast."),
     "cross_check": Option(_switch, "", "Decide each query again with cvc5, and by bit-blasting."),
     "export_smt": Option(_text, "DIR", "Write each obligation's formulas here, as SMT-LIB."),
@@ -159,6 +169,9 @@ FUNCTIONS = {
     ),
     "expect": Option(_one_of([Verdict.PROVED, Verdict.REFUTED]), "VERDICT", "proved, or refuted."),
     "against": Option(_text, "FILE", "Hold each function to the same one in this IR file."),
+    "extended_arguments": Option(
+        _switch, "", "In an object, trust callers to extend narrow arguments to 32 bits."
+    ),
 }
 INTERNAL = {
     "fuzz_seconds": Option(_number(float, 0), "SECONDS", "Fuzz each obligation for this long."),

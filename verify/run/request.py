@@ -18,7 +18,7 @@ from verify.run.options import ANY, FUNCTIONS, OPTIONS, flag_of, read_options
 from verify.spec.types import IntType
 
 _FUNCTION_KEYS = frozenset(each.name for each in fields(FunctionOptions))
-_REPRODUCING = [*FUNCTIONS, "config", "seed", "bit_blast"]
+_REPRODUCING = [*FUNCTIONS, "config", "seed", "bit_blast", "stages"]
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,15 @@ class Request:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return int(self.options.get("jobs", cores or 1))
 
-    def function_options(self, name: str, path: str) -> FunctionOptions:
+    def options_for(self, name: str, path: str) -> dict[str, Any]:
         """Later entries of the configuration win over earlier ones, and the user's over all."""
         merged = dict(self.config.options)
         for rule in self.config.rules_for(name, path):
             merged |= rule.options
-        merged |= self.given
+        return merged | dict(self.given)
+
+    def function_options(self, name: str, path: str) -> FunctionOptions:
+        merged = self.options_for(name, path)
         return FunctionOptions(**{key: merged[key] for key in _FUNCTION_KEYS.intersection(merged)})
 
     def selects(self, name: str, op: str, types: Sequence[IntType]) -> bool:

@@ -11,7 +11,9 @@ from typing import TypeVar
 
 from verify.checking.results import Result
 from verify.errors import InputError, suggestion
-from verify.run.ir_subject import IrSubject
+from verify.machine import require_extra
+from verify.machine.targets import TARGETS
+from verify.run.ir_subject import FileSubject
 from verify.run.options import ANY
 from verify.run.pool import in_workers
 from verify.run.request import Request
@@ -34,6 +36,8 @@ _SLOWEST_CASE_SECONDS = 1e-4
 class Plan:
     def __init__(self, request: Request) -> None:
         self.request = request
+        if TARGETS.keys() & set(request.settings.stages):
+            require_extra()
         self.subjects: Sequence[Subject] = Loader(request).subjects()
         if next(self._selected(), None) is None:
             raise InputError(self._why_empty())
@@ -87,7 +91,7 @@ class Plan:
             gc.unfreeze()
 
     def _why_empty(self) -> str:
-        files = [subject for subject in self.subjects if isinstance(subject, IrSubject)]
+        files = [subject for subject in self.subjects if isinstance(subject, FileSubject)]
         if len(files) == len(self.subjects) and not any(file.claims for file in files):
             passed = sum(len(file.passed_over) for file in files)
             return (
@@ -138,5 +142,7 @@ def _checked(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Result
         return [replace(subject.blank(key), reason=reason)]
 
     sent, kept = tee(jobs)
-    for results in plan.each(work, failed, sent):
+    stages = plan.request.settings.stages
+    # A failure in code generation costs one more proof, to rule out the optimiser.
+    for results in plan.each(work, failed, sent, allowance=1 + 2 * len(stages)):
         yield next(kept), results

@@ -56,7 +56,12 @@ def check_posed(subject: Subject, key: Hashable, request: Request) -> list[Resul
         return []
     except Unsupported as reason:
         return [replace(blank, reason=str(reason))]
-    return [check(problem, replace(blank, expected=expected), request.settings)]
+    result = check(problem, replace(blank, expected=expected), request.settings)
+    if not (request.settings.stages and result.passed and expected is Verdict.PROVED):
+        return [result]
+    from verify.checking.stages import later_stages
+
+    return [result, *later_stages(problem, blank, request.settings)]
 
 
 class Typing(NamedTuple):
@@ -98,7 +103,7 @@ class PythonSubject:
             yield from (
                 Typing(op, t, Scope.STANDARD) for t in definition.typings(count, definition.widths)
             )
-            if self._request.everything and not definition.wrong:
+            if self._request.everything and definition.every_width and not definition.wrong:
                 yield from (sample for each in general for sample in self._samples(each))
                 yield from general
 

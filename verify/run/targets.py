@@ -16,6 +16,7 @@ from verify.errors import InputError, suggestion
 from verify.ir.source import Canonical, canonical
 from verify.language.compile import users_code
 from verify.language.definitions import DEFINED, Definition
+from verify.machine import require_extra
 from verify.run.config import Config
 from verify.run.files import STANDARD_INPUT, read_bytes, read_text
 from verify.run.ir_subject import IrFile, IrSubject
@@ -36,6 +37,8 @@ class Loader:
             ".ll": self._ir,
             ".bc": self._ir,
             ".py": self._python,
+            ".o": self._machine,
+            ".s": self._machine,
         }
 
     def subjects(self) -> list[Subject]:
@@ -69,6 +72,10 @@ class Loader:
             data, name = read_bytes(path), "<stdin>" if path == STANDARD_INPUT else path
             if not data.strip():
                 raise InputError(f"{name}: the file is empty")
+            if data.startswith(b"\x7fELF"):
+                raise InputError(
+                    f"{name}: expected LLVM IR; of ELF files, only objects (.o) are read"
+                )
 
             def failed(_: None, cause: str) -> Canonical:
                 raise InputError(f"{name}: LLVM could not read it: {cause}")
@@ -81,6 +88,12 @@ class Loader:
 
     def _ir(self, path: str) -> list[Subject]:
         return [IrSubject(path, self.ir_file(path), self.request, self.ir_file)]
+
+    def _machine(self, path: str) -> list[Subject]:
+        require_extra()
+        from verify.run.machine_subject import MachineSubject, object_file
+
+        return [MachineSubject(path, object_file(path), self.request, self.ir_file)]
 
     def _python(self, path: str) -> list[Subject]:
         text, module = read_text(path), ModuleType(f"verify_user_{Path(path).stem}")
