@@ -68,4 +68,5 @@ def test_the_workflows_command_runs(cli, write, tmp_path, monkeypatch):
     assert (done.returncode, done.stdout[:8]) == (1, "::error ")
     written = {each.name for each in (tmp_path / "reports").iterdir()}
     assert written == {"junit.xml", "index.html", "tests"}
+    assert done.stdout.endswith("(shard 1 of 2)\n")
     assert "FAIL" in (tmp_path / "summary.md").read_text()

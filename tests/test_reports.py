@@ -248,9 +248,23 @@ def test_a_width_that_is_wrong_as_expected_is_not_called_proved():
     assert "proved for all but width 9" in rendered("text", run_of(results))
 
 
+def test_a_general_proof_with_exceptions_is_not_called_whole():
+    theorem = "for all widths n, except where n >= 33, it is true"
+    run = run_of([Result("s", "iN", Verdict.PROVED, scope=Scope.ANY, theorem=theorem)])
+    assert "1 proved, all widths that it covers by a general proof" in rendered("text", run)
+
+
+def test_a_long_report_ends_with_what_failed():
+    passed = (Result(f"good.s{i}", "i8_neg", Verdict.PROVED, op="neg") for i in range(30))
+    lines = rendered("text", run_of([Result("bad.s", "n"), *passed])).splitlines()
+    assert [line.split()[:3] for line in lines[-4:-2]] == [
+        ["ok", "good.*", "30"],
+        ["UNDECIDED", "bad.s", "1"],
+    ]
+
+
 def test_grid_on_request_shows_what_is_not_covered():
-    results = (r for r in pairs([8, 16, 32], lambda a, b: False, Scope.STANDARD))
-    run = run_of(results)
+    run = run_of(pairs([8, 16, 32], lambda a, b: False, Scope.STANDARD))
     assert "A \\ B" not in rendered("text", run)
     assert re.search(r"\n +u8(( +\+){3}( +\.){2}){2}\n", rendered("text", run, grid=True))
 

@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     seed: int
     jobs: int
     timeout: float
+    stages: str | Sequence[str]
     bit_blast: bool
     cross_check: bool
     export_smt: str | PathLike[str]
@@ -49,6 +50,7 @@ class Options(TypedDict, total=False):
     undef_arguments: bool
     expect: str
     against: str | PathLike[str]
+    extended_arguments: bool
 
 
 def check(*targets: str | PathLike[str], **options: Unpack[Options]) -> Run:
@@ -69,10 +71,12 @@ def report(run: Run, format: str = "text", path: str | PathLike[str] | None = No
 
 def carry_out(request: Request, progress: Progress | None = None) -> tuple[Run, list[str]]:
     """Also what to tell the user of the files that were written."""
-    if not request.settings.save_tests:
-        return execute(request, progress), []
+    if directory := request.settings.save_tests:
+        require_directory(Path(directory))
+    run = execute(request, progress)
+    run.shard = request.options.get("shard")
+    if not directory:
+        return run, []
     from verify.reports.saved_tests import save_tests
 
-    require_directory(directory := Path(request.settings.save_tests))
-    run = execute(request, progress)
-    return run, save_tests(run, directory)
+    return run, save_tests(run, Path(directory))

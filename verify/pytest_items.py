@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Hashable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import chdir
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from verify.errors import InputError
 from verify.reports import prose
 from verify.reports.saved_tests import save_tests
 from verify.run.request import Request
-from verify.run.runner import Job, Plan
-from verify.run.subjects import Subject
+from verify.run.runner import Job, Plan, _checked
 
 
 class Target(pytest.Collector):
@@ -48,14 +46,14 @@ class Target(pytest.Collector):
         self._reported.add(job)
         with chdir(self.base):
             while job not in self._finished:
-                self._running = self._running or self._checked(job)
+                self._running = self._running or self._run_from(job)
                 if done := next(self._running, None):
                     self._finished[done[0]] = done[1]
                 else:
                     self._running = None
         return self._finished.pop(job)
 
-    def _checked(self, first: Job) -> Generator[tuple[Job, list[Result]], None, None]:
+    def _run_from(self, first: Job) -> Generator[tuple[Job, list[Result]], None, None]:
         jobs = [first]
         # Under pytest-xdist, this process can't know which other items will be its own.
         if not hasattr(self.config, "workerinput"):
@@ -63,7 +61,7 @@ class Target(pytest.Collector):
                 i for i in self.session.items if isinstance(i, Obligation) and i.parent is self
             )
             jobs += (item.job for item in items if item.job not in self._reported)
-        yield from zip(jobs, self.plan.each(_check, _failed, jobs), strict=True)
+        yield from _checked(self.plan, iter(jobs))
 
     def teardown(self) -> None:
         if self._running:
@@ -95,12 +93,4 @@ class Obligation(pytest.Item):
             pytest.fail("\n\n".join(reports), pytrace=False)
 
     def reportinfo(self) -> tuple[os.PathLike[str] | str, int | None, str]:
-        return self.parent.base / self.parent.name, 0, self.name
-
-
-def _check(subject: Subject, key: Hashable) -> list[Result]:
-    return subject.check(key)
-
-
-def _failed(subject: Subject, key: Hashable, reason: str) -> list[Result]:
-    return [replace(subject.blank(key), reason=reason)]
+        return self.parent.base / self.parent.name, 0, self.name.rpartition("::")[2]

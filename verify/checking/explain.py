@@ -6,7 +6,7 @@ from verify.checking.problems import Attempt, Problem
 from verify.checking.programs import word_text
 from verify.checking.results import Argument, Counterexample
 from verify.spec.claim import Fault, Outcome
-from verify.spec.operations import convert
+from verify.spec.operations import convert, neg
 from verify.terms.evaluate import Point, evaluate
 from verify.terms.graph import variable
 from verify.terms.numbers import concrete
@@ -72,9 +72,9 @@ def _exact(problem: Problem, given: tuple[Argument, ...]) -> str:
         return ""
     operands = [each.value for each in given[: len(spec.operands)]]
     exact = spec.exact(operands)
-    expression = spec.op.notation.format(
-        *(f"({x})" if x < 0 and i else x for i, x in enumerate(operands))
-    )
+    # A negative number is bracketed where it follows another sign.
+    texts = (f"({x})" if x < 0 and (i or spec.op is neg) else x for i, x in enumerate(operands))
+    expression = spec.op.notation.format(*texts)
     if exact is None or spec.op.compares:
         return (
             f"{expression} {'has no result' if exact is None else f'is {str(bool(exact)).lower()}'}"

@@ -72,6 +72,8 @@ def _rows(subject: Subject, by_function: bool) -> Iterator[list[str]]:
         wrong = _WRONG * (each.expected is Verdict.REFUTED)
         place = str(relative(each.location) or "")
         yield [f"  {each.name}", f"{each.op}{wrong}".strip(), " ".join(each.types), place]
+    for name in subject.passed_over if by_function else ():
+        yield [f"  {name}", "passed over", "", ""]
 
 
 def _definition_row(subject: PythonSubject) -> list[str]:

@@ -21,12 +21,17 @@ _LARGEST_SOURCE = 16 << 20
 
 
 def place(result: Result) -> Location | None:
-    """The last line of the subject's own file that computes on the failing path; else its start."""
+    """The line at fault, if that is known; or else where the subject starts."""
+    return relative(line_at_fault(result) or result.location)
+
+
+def line_at_fault(result: Result) -> Location | None:
+    """From debug information: the last line of its own file that computes on the failing path."""
     found, start = result.native.mismatch or result.counterexample, result.location
     steps = [*found.traces.values()][-1] if found and found.traces else ()
     own = [s for s in steps if s.location and (start is None or s.location.file == start.file)]
     own = [step for step in own if _computes(step)] or own
-    return relative(own[-1].location if own else start)
+    return own[-1].location if own else None
 
 
 def _computes(step: Step) -> bool:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from verify.checking.results import Result, Scope, Status
 from verify.reports import prose
+from verify.reports.places import line_at_fault
 from verify.run.tally import Run
 from verify.spec.claim import Verdict
 
@@ -33,7 +34,7 @@ def width_of(type: str) -> int:
 
 @dataclass
 class Finding:
-    """One kind of fault in one subject, at whatever types."""
+    """One kind of fault in one subject and on one source line, at whatever types."""
 
     first: Result
     number: int
@@ -144,7 +145,8 @@ class Subject:
             parts.append(self._sweep())
         if self.theorems:
             some = " in some cases" * self.is_partly_general
-            parts.append(f"all widths by a general proof{some}")
+            covered = " that it covers" * any(", except where" in each for each in self.theorems)
+            parts.append(f"all widths{covered} by a general proof{some}")
         if self.cases:
             parts.append(prose.counted(self.cases, "native case"))
         return ", ".join(parts)
@@ -180,14 +182,15 @@ class Summary:
     def __init__(self, run: Run) -> None:
         self.total = total(run)
         self.subjects: dict[str, Subject] = {}
-        findings: dict[tuple[str, str, Status], Finding] = {}
+        findings: dict[Hashable, Finding] = {}
         for number, result in enumerate(run):
             if result.subject not in self.subjects:
                 self.subjects[result.subject] = Subject()
             self.subjects[result.subject].add(result)
             # Whoever asks for one known-wrong obligation wants to see why it is wrong.
             if not result.passed or (len(run) == 1 and result.counterexample):
-                if (key := (result.subject, prose.kind(result), result.status)) in findings:
+                key = result.subject, prose.kind(result), result.status, line_at_fault(result)
+                if key in findings:
                     findings[key].add(result)
                 else:
                     findings[key] = Finding(result, number)
@@ -213,7 +216,8 @@ def total(run: Run) -> Total:
     }
     parts = [proved, refuted, undecided, *filter(extras.get, extras)]
     word = {0: "PASS", 1: "FAIL", 3: "UNDECIDED"}[run.exit_status]
-    return Total(word, f"{', '.join(parts)}, in {run.seconds:.1f} s")
+    shard = " (shard {} of {})".format(*run.shard) if run.shard else ""
+    return Total(word, f"{', '.join(parts)}, in {run.seconds:.1f} s{shard}")
 
 
 def finding_lines(finding: Finding) -> list[str]:

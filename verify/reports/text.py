@@ -116,11 +116,16 @@ def _notes(notes: list[str], most: int) -> Iterator[str]:
 
 
 def _folded(subjects: dict[str, Subject]) -> dict[str, Subject]:
-    """In a long report, the rewrites and lemmas of one origin share a line while all is well."""
+    """In a long report, the rewrites and lemmas of one origin share a line if they passed.
+
+    After a failure, so do its strategies, and what failed comes last, where the eye is.
+    """
+    all_is_well = all(subject.word == "ok" for subject in subjects.values())
     groups: dict[str, list[str]] = {}
-    for name, subject in subjects.items():
-        origin, separator, _ = name.rpartition("::" if "::" in name else ".")
-        folds = origin and subject.word == "ok" and not subject.is_lowering
+    for name, subject in sorted(subjects.items(), key=lambda each: each[1].word != "ok"):
+        separator = next((each for each in ("::", "/") if each in name), ".")
+        origin = name.rpartition(separator)[0]
+        folds = origin and subject.word == "ok" and not (all_is_well and subject.is_lowering)
         groups.setdefault(f"{origin}{separator}*" if folds else name, []).append(name)
     return {
         label if names[1:] else names[0]: _merged([subjects[name] for name in names])

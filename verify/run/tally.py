@@ -29,6 +29,8 @@ class Run:
         """For each file, the functions that state no claim."""
         self.swept: dict[str, str] = {}
         """For each subject with no proof for all widths, why each width was proved instead."""
+        self.shard: tuple[int, int] | None = None
+        """K and N, if this is only one part of a run."""
         self.seconds = 0.0
         self._recent: list[Result] = []
         self._spool: IO[bytes] | None = None
