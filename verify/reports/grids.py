@@ -37,10 +37,15 @@ class Grid:
         return self._axis(last for _, last in self.cells)
 
     def rows(self) -> Iterable[tuple[str, list[Cell | None]]]:
-        """Where each obligation has one type, there is one row, with no label."""
+        """Where each obligation has one type, there is one row."""
         columns = self.columns
         if all(first == last for first, last in self.cells):
-            return [("", [self.cells.get((each, each)) for each in columns])]
+            return [
+                (
+                    "A = B" * self.title.endswith("_B"),
+                    [self.cells.get((each, each)) for each in columns],
+                )
+            ]
         firsts = self._axis(first for first, _ in self.cells)
         return ((row, [self.cells.get((row, each)) for each in columns]) for row in firsts)
 

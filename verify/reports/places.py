@@ -15,7 +15,6 @@ from verify.spec.claim import Fault
 
 _QUOTED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".rs", ".cr", ".zig", ".d", ".swift")
 _MOVES = re.compile(" = (?:alloca|load|phi|insertvalue|extractvalue|getelementptr) ")
-"""Compilers often put these on the line of a closing brace."""
 _LONGEST_LINE = 160
 _LARGEST_SOURCE = 16 << 20
 
@@ -30,12 +29,15 @@ def line_at_fault(result: Result) -> Location | None:
     found, start = result.native.mismatch or result.counterexample, result.location
     steps = [*found.traces.values()][-1] if found and found.traces else ()
     own = [s for s in steps if s.location and (start is None or s.location.file == start.file)]
-    own = [step for step in own if _computes(step)] or own
-    return own[-1].location if own else None
+    return next(filter(_computes, reversed(own)), own[-1]).location if own else None
 
 
 def _computes(step: Step) -> bool:
-    return step.value == Fault.UNDEFINED or (step.value != "" and not _MOVES.search(step.text))
+    """Compilers put the packing of a result on the line of the closing brace."""
+    if step.value == Fault.UNDEFINED:
+        return True
+    is_work = step.value and not _MOVES.search(step.text)
+    return bool(is_work and step.location and source_line(step.location) != "}")
 
 
 def relative(location: Location | None) -> Location | None:

@@ -72,7 +72,7 @@ def _grids(run: Run, summary: Summary, everywhere: bool) -> Iterator[str]:
 
 def _grid(grid: Grid) -> Iterator[str]:
     columns, rows = grid.columns, list(grid.rows())
-    corner = "A \\ B" if rows[0][0] else ""
+    corner = "A \\ B" if len(rows) > 1 else ""
     if len(columns) <= _MOST_COLUMNS:
         size = max(5, *(len(each) + 1 for each in columns))
         yield f"{corner:>7}" + "".join(each.rjust(size) for each in columns)
