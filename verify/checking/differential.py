@@ -26,7 +26,7 @@ from verify.terms.graph import FALSE, TRUE, Term, substitute, variable
 from verify.terms.numbers import concrete
 
 WIDEST = 1024
-_MOST_POINTS = 128
+_MOST_POINTS = 64
 _MOST_BRANCHES = 48
 _MOST_TRIES = 8
 """Cases outside the precondition don't count. At most this many are tried for each one wanted."""
@@ -95,7 +95,7 @@ class Differential:
 
     def _bulk(self, cases: Cases, settings: Settings, exhaustive: bool) -> tuple[int, Point | None]:
         end = time.monotonic() + settings.fuzz_seconds
-        rows = ROWS if settings.fuzz_seconds else min(ROWS, max(1, settings.fuzz // 64))
+        rows = ROWS if settings.fuzz_seconds else min(ROWS, max(1, settings.fuzz // 32))
         ran = tried = 0
         for count in cases.exhaustive() if exhaustive else cases.aimed(rows):
             done, point = self.harness.compare(count)

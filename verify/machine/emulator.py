@@ -21,18 +21,18 @@ RETURN_ADDRESS = _CODE - PAGE
 DATA = 0x2000_0000
 """Where the emulated code sees the memory that it shares with the harness."""
 _MODELS = {
-    X86_64: ("X86", "64", "RIP", {3, 6}),
-    AARCH64: ("ARM64", "ARM", "PC", {1, 7}),
-    RISCV64: ("RISCV", "RISCV64", "PC", {2, 3}),
+    X86_64: ("X86", "64", "RIP", {3, 6}, "90"),
+    AARCH64: ("ARM64", "ARM", "PC", {1, 7}, "1f2003d5"),
+    RISCV64: ("RISCV", "RISCV64", "PC", {2, 3}, "0100"),
 }
-"""Unicorn's architecture, mode and program counter, and the exceptions that traps raise."""
+"""Unicorn's architecture, mode and program counter, the exceptions of traps, and a no-op."""
 
 
 class Emulator:
     def __init__(self, lifted: Lifted, memory: Memory) -> None:
         """`memory` starts with the general registers."""
         self._lifted, self._target = lifted, lifted.world.target
-        architecture, mode, self._counter, self._traps = _MODELS[self._target]
+        architecture, mode, self._counter, self._traps, nop = _MODELS[self._target]
         constants = vars(importlib.import_module(f"unicorn.{architecture.lower()}_const"))
         names = (*self._target.general, self._counter)
         self._ids = {name: constants[f"UC_{architecture}_REG_{name.upper()}"] for name in names}
@@ -54,6 +54,7 @@ class Emulator:
             RETURN_ADDRESS,
             *(_CODE + offset for offset in {*file.outside, *lifted.handlers}),
         ):
+            cpu.mem_write(at, bytes.fromhex(nop))  # A hook needs a valid instruction.
             cpu.hook_add(unicorn.UC_HOOK_CODE, self._arrived, begin=at, end=at)
         self._callback = ctypes.CFUNCTYPE(ctypes.c_uint8)(self._run)
         self.address = ctypes.cast(self._callback, ctypes.c_void_p).value

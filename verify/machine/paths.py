@@ -40,8 +40,8 @@ class _Path:
     guard: Term = TRUE
     taken: frozenset[Term] = frozenset()
     visits: Counter[int] = field(default_factory=Counter)
-    stranger: str = ""
-    """An unknown function that it called. From there on, it can only signal."""
+    stranger: tuple[str, Term] | None = None
+    """An unknown function that it called, and when. Every path from there on must signal."""
 
 
 class Lifted:
@@ -78,11 +78,13 @@ class Lifted:
         self.outcome = self._merged(state)
 
     def _give_up(self, path: _Path, reason: str) -> None:
-        if name := path.stranger:
+        guard = path.guard
+        if path.stranger:
+            name, guard = path.stranger
             reason = (
                 f"it calls {name}, which is unknown; if that never returns, give --noreturn {name}"
             )
-        self.stuck[reason] = self.stuck.get(reason, FALSE) | path.guard
+        self.stuck[reason] = self.stuck.get(reason, FALSE) | guard
 
     def _advance(self, path: _Path) -> None:
         file, (base, offset) = self.world.file, based(path.address)
@@ -189,7 +191,7 @@ class Lifted:
             self.helpers[offset] = name
         else:
             self._record(path, offset, "(unknown)")
-            path.stranger = path.stranger or name
+            path.stranger = path.stranger or (name, path.guard)
             self._clobber(state)
             state.memory = {base: Cells(self.world.words) for base in state.memory}
         self._waiting.append(path)
