@@ -4,11 +4,25 @@ from collections.abc import Callable
 from functools import partial
 
 from verify import (
-    Op, Types, Word, add, i8, i16, i64, lemma, raise_if, rewrite, sub, u8, u16,
+    Op,
+    Types,
+    Word,
+    add,
+    i8,
+    i16,
+    i64,
+    lemma,
+    raise_if,
+    rewrite,
+    sub,
+    u8,
+    u16,
 )
 from verify.strategies.crystal import bias, extra_bit, flip, widen64
 
-lemma("bias_is_its_own_inverse", lambda a: flip(flip(a)) == a, doc="Flipping twice changes nothing.")
+lemma(
+    "bias_is_its_own_inverse", lambda a: flip(flip(a)) == a, doc="Flipping twice changes nothing."
+)
 lemma(
     "bias_keeps_order",
     lambda a, b: (flip(a) < flip(b)) == (a < b),
@@ -17,8 +31,20 @@ lemma(
 
 for op in (add, sub):
     before, after = partial(extra_bit.body, op), partial(bias.body, op)
-    rewrite(f"bias_replaces_extra_bit_{op}", before, after, types=Types.MIXED, doc="The new lowering refines the old one.")
-    rewrite(f"extra_bit_replaces_bias_{op}", after, before, types=Types.MIXED, doc="The old lowering refines the new one.")
+    rewrite(
+        f"bias_replaces_extra_bit_{op}",
+        before,
+        after,
+        types=Types.MIXED,
+        doc="The new lowering refines the old one.",
+    )
+    rewrite(
+        f"extra_bit_replaces_bias_{op}",
+        after,
+        before,
+        types=Types.MIXED,
+        doc="The old lowering refines the new one.",
+    )
 
 
 def three_sums(lowering: Callable[[Op, Word, Word], Word], *operands: Word) -> Word:

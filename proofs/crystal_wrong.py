@@ -1,7 +1,18 @@
 """Lowerings of Crystal's operators that are wrong, each with the types where it is."""
 
 from verify import (
-    Op, Type, Types, Word, add, convert, mul, overflowing, raise_if, require, strategy, sub,
+    Op,
+    Type,
+    Types,
+    Word,
+    add,
+    convert,
+    mul,
+    overflowing,
+    raise_if,
+    require,
+    strategy,
+    sub,
 )
 from verify.strategies.crystal import at_64_bits, out_of_range
 

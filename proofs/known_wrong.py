@@ -1,8 +1,20 @@
 """Variants of the catalogue's lowerings that look right, or were once shipped, and are wrong."""
 
 from verify import (
-    Checked, Type, Types, Word, add, mul, no_wrap, overflowing, raise_if, require, rewrite,
-    select, strategy, sub,
+    Checked,
+    Type,
+    Types,
+    Word,
+    add,
+    mul,
+    no_wrap,
+    overflowing,
+    raise_if,
+    require,
+    rewrite,
+    select,
+    strategy,
+    sub,
 )
 from verify.strategies._parts import double, half_width, halves, magnitude
 from verify.strategies.java import multiply_unless_small

@@ -14,7 +14,13 @@ for op in (add, sub, mul, shl):
     for flag, other, types in (("nsw", "nuw", Types.SIGNED), ("nuw", "nsw", Types.UNSIGNED)):
         bare, one, both = partial(plain, op), _with(op, flag), _with(op, flag, other)
         rewrite(f"drop_{flag}_{op}", one, bare, types=types, doc="Dropping a flag is safe.")
-        rewrite(f"drop_{other}_keep_{flag}_{op}", both, one, types=types, doc="So is dropping one of two.")
+        rewrite(
+            f"drop_{other}_keep_{flag}_{op}",
+            both,
+            one,
+            types=types,
+            doc="So is dropping one of two.",
+        )
         rewrite(f"add_{flag}_{op}", bare, one, types=types, wrong=True, doc="Adding a flag is not.")
 
 

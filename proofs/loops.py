@@ -1,11 +1,31 @@
 """Counting loops under each overflow behaviour, for any trip count."""
 
 from collections.abc import Callable
+from functools import partial
 
 from verify import (
-    Op, Type, Types, Word, add, le, leading_zeros, lemma, loop, lt, mul, no_wrap, overflowing, plain,
-    raise_if, rewrite, select, strategy,
+    Op,
+    Type,
+    Types,
+    Word,
+    add,
+    le,
+    leading_zeros,
+    lemma,
+    loop,
+    lt,
+    mul,
+    no_wrap,
+    overflowing,
+    plain,
+    raise_if,
+    rewrite,
+    select,
+    strategy,
 )
+
+# Induction needs concrete widths, and a sweep of them would take minutes.
+loop_rewrite, loop_lemma = partial(rewrite, every_width=False), partial(lemma, every_width=False)
 
 
 def _trips(test: Op, increment: Callable[[Op, Word, int], Word]) -> Callable[[Word], Word]:
@@ -37,40 +57,42 @@ def _checked(op: Op, a: Word, b: int) -> Word:
     return result
 
 
-rewrite(
+loop_rewrite(
     "inclusive_undefined",
     _trips(le, no_wrap),
     _n_plus_1,
     doc="`for (i = 0; i <= N; ++i)` runs N + 1 times when overflow is undefined.",
 )
-rewrite("inclusive_wrapping", _n_plus_1, _trips(le, plain), wrong=True, doc="Not when it wraps.")
-lemma(
+loop_rewrite(
+    "inclusive_wrapping", _n_plus_1, _trips(le, plain), wrong=True, doc="Not when it wraps."
+)
+loop_lemma(
     "inclusive_wrapping_is_endless",
     _trips(le, plain),
     given=lambda N: N == N.max,
     endless=True,
     doc="When overflow wraps, it runs forever at N = MAX.",
 )
-lemma(
+loop_lemma(
     "inclusive_wrapping_is_always_endless",
     _trips(le, plain),
     endless=True,
     wrong=True,
     doc="But only there.",
 )
-rewrite(
+loop_rewrite(
     "exclusive_needs_no_check",
     lambda N: select(N < 0, _counter(N)(0), N.to(_counter(N))),
     _trips(lt, _checked),
     doc="In `for (i = 0; i < N; ++i)` the increment can't overflow.",
 )
-rewrite(
+loop_rewrite(
     "exclusive_takes_flag",
     _trips(lt, plain),
     _trips(lt, no_wrap),
     doc="So it may be marked as undefined on overflow.",
 )
-rewrite(
+loop_rewrite(
     "inclusive_needs_no_check",
     _n_plus_1,
     _trips(le, _checked),
@@ -79,7 +101,7 @@ rewrite(
 )
 
 
-@strategy(ops=[mul], types=Types.UNSIGNED, contract="wrapping")
+@strategy(ops=[mul], types=Types.UNSIGNED, contract="wrapping", every_width=False)
 def shift_and_add(a: Word, b: Word) -> Word:
     """Multiplication one bit at a time."""
     return loop(
@@ -91,7 +113,7 @@ def shift_and_add(a: Word, b: Word) -> Word:
     )[0]
 
 
-rewrite(
+loop_rewrite(
     "leading_zeros_bit_by_bit",
     lambda a: leading_zeros(a),
     lambda a: loop(lambda n, x: x != 0, lambda n, x: (n - 1, x >> 1), n=a.type(a.width), x=a)[0],

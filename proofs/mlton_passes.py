@@ -7,10 +7,26 @@ from collections.abc import Callable
 from functools import partial
 
 from verify import (
-    Op, Types, Word, add, lemma, mul, overflowing, plain, raise_if, require, rewrite, sub,
+    Op,
+    Types,
+    Word,
+    add,
+    lemma,
+    mul,
+    overflowing,
+    plain,
+    raise_if,
+    require,
+    rewrite,
+    sub,
 )
 from verify.strategies.mlton import (
-    builtin, old_test, operation_first, predicate, predicate_first, transfer,
+    builtin,
+    old_test,
+    operation_first,
+    predicate,
+    predicate_first,
+    transfer,
 )
 
 Step = Callable[[Callable[[Op, Word, Word], Word], Word], Word]
@@ -22,9 +38,24 @@ ml_rewrite = partial(rewrite, noundef=True)
 for op in (add, sub, mul):
     types = Types.SIGNED if op is sub else Types.SAME
     new = partial(operation_first.body, op)
-    for name, old in (("test", partial(old_test.body, op)), ("transfer", partial(transfer.body, op))):
-        ml_rewrite(f"new_replaces_old_{name}_{op}", old, new, types=types, doc="The `$` form refines the old primitive.")
-        ml_rewrite(f"old_{name}_replaces_new_{op}", new, old, types=types, doc="The old primitive refines the `$` form.")
+    for name, old in (
+        ("test", partial(old_test.body, op)),
+        ("transfer", partial(transfer.body, op)),
+    ):
+        ml_rewrite(
+            f"new_replaces_old_{name}_{op}",
+            old,
+            new,
+            types=types,
+            doc="The `$` form refines the old primitive.",
+        )
+        ml_rewrite(
+            f"old_{name}_replaces_new_{op}",
+            new,
+            old,
+            types=types,
+            doc="The old primitive refines the `$` form.",
+        )
 
 # RedundantTests: a dominating comparison shows that a step of one can't overflow.
 
@@ -77,7 +108,12 @@ for steps in (UP, DOWN):
 # Predicates that fold to false.
 
 
-def _never(name: str, op: Op, operands: Callable[[Word], tuple[Word | int, Word | int]], wrong: bool = False) -> None:
+def _never(
+    name: str,
+    op: Op,
+    operands: Callable[[Word], tuple[Word | int, Word | int]],
+    wrong: bool = False,
+) -> None:
     def safe(x: Word) -> Word:
         require(x.width >= 2)
         return ~overflowing(op, *operands(x))[1]
@@ -110,7 +146,9 @@ def _shared(n: Word, m: Word) -> Word:
     return result
 
 
-ml_rewrite("share_sum", _sum_twice, _shared, doc="(n + m) + (n + m) needs one sum and one test of it.")
+ml_rewrite(
+    "share_sum", _sum_twice, _shared, doc="(n + m) + (n + m) needs one sum and one test of it."
+)
 ml_rewrite(
     "share_sum_without_first_test",
     _sum_twice,
@@ -148,8 +186,20 @@ for op in (add, sub, mul):
     ml_rewrite(f"predicate_to_front_{op}", first, second, doc="The predicate may come first.")
     ml_rewrite(f"predicate_to_back_{op}", second, first, doc="The operation may come first.")
     ml_rewrite(f"fuse_{op}", first, fused, doc="One flag-setting instruction does both.")
-    ml_rewrite(f"fuse_aliased_{op}", aliased, fused, wrong=True, doc="Not if the result shares a register with an operand.")
-    ml_rewrite(f"fuse_other_flag_{op}", first, partial(_fused_on_other_flag, op), wrong=True, doc="Carry is for unsigned types, overflow for signed.")
+    ml_rewrite(
+        f"fuse_aliased_{op}",
+        aliased,
+        fused,
+        wrong=True,
+        doc="Not if the result shares a register with an operand.",
+    )
+    ml_rewrite(
+        f"fuse_other_flag_{op}",
+        first,
+        partial(_fused_on_other_flag, op),
+        wrong=True,
+        doc="Carry is for unsigned types, overflow for signed.",
+    )
 
 
 def _increment(x: Word, carry: Word) -> Word:
@@ -164,5 +214,18 @@ def _add_one(x: Word, carry: Word) -> Word:
     return result
 
 
-ml_rewrite("inc_before_overflow", _add_one, _increment, types=Types.SIGNED, doc="`inc` may replace `add 1`.")
-ml_rewrite("inc_before_carry", _add_one, _increment, types=Types.UNSIGNED, wrong=True, doc="Not if the carry is read next.")
+ml_rewrite(
+    "inc_before_overflow",
+    _add_one,
+    _increment,
+    types=Types.SIGNED,
+    doc="`inc` may replace `add 1`.",
+)
+ml_rewrite(
+    "inc_before_carry",
+    _add_one,
+    _increment,
+    types=Types.UNSIGNED,
+    wrong=True,
+    doc="Not if the carry is read next.",
+)

@@ -135,6 +135,7 @@ def _log2(b: Word) -> Word:
 @strategy(ops=[mul], contract="overflowing", given=lambda a, b: b == 1 << _log2(b))
 def expand_mul_power_of_two(a: Word, b: Word) -> Checked:
     """Shift left, and see whether shifting back restores the operand."""
+    require(a.width >= 2)
     count = _log2(b)
     result = a << count
     if a.signed and b != b.min:

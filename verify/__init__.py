@@ -1,68 +1,18 @@
 """Overproof: proofs that integer arithmetic overflows exactly when it should."""
 
-from typing import TYPE_CHECKING, Any
-
-from verify.errors import InputError
-from verify.language.builder import Overflow
-from verify.language.definitions import Types, lemma, rewrite, strategy
-from verify.language.primitives import (
-    Checked,
-    flagged,
-    freeze,
-    leading_zeros,
-    loop,
-    maximum,
-    minimum,
-    no_wrap,
-    overflowing,
-    plain,
-    raise_if,
-    saturating,
-    select,
-)
-from verify.language.widths import Width
-from verify.language.words import Type, Word, bit, require
-from verify.spec.claim import Verdict
-from verify.spec.contracts import Contract, Policy
-from verify.spec.operations import (
-    Op,
-    absolute,
-    add,
-    convert,
-    div,
-    eq,
-    ge,
-    gt,
-    le,
-    lt,
-    mul,
-    ne,
-    neg,
-    rem,
-    shl,
-    sub,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from verify.api import Result, Run, check
+    from verify.api import *  # noqa: F403
+    from verify.language.public import *  # noqa: F403
+else:
 
-i8, i16, i32, i64, i128 = (Type(width, True) for width in (8, 16, 32, 64, 128))
-u8, u16, u32, u64, u128 = (Type(width, False) for width in (8, 16, 32, 64, 128))
-
-__all__ = [
-    "Checked", "Contract", "InputError", "Op", "Overflow", "Policy", "Result", "Run", "Type",
-    "Types", "Verdict", "Width", "Word", "absolute", "add", "bit", "check", "convert", "div", "eq",
-    "flagged", "freeze", "ge", "gt", "i8", "i16", "i32", "i64", "i128", "le", "leading_zeros",
-    "lemma", "loop", "lt", "maximum", "minimum", "mul", "ne", "neg", "no_wrap", "overflowing",
-    "plain", "raise_if", "rem", "require", "rewrite", "saturating", "select", "shl", "strategy",
-    "sub", "u8", "u16", "u32", "u64", "u128",
-]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    """The solver loads only when something is checked."""
-    if name in ("Result", "Run", "check"):
-        from verify import api
-
-        return getattr(api, name)
-    raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Loaded on first use, so that `verify --help` and pytest start without them."""
+        if name == "__all__":
+            return import_module("verify.language.public").__all__
+        for home in () if name.startswith("_") else ("verify.language.public", "verify.api"):
+            if name in import_module(home).__all__:
+                return getattr(import_module(home), name)
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")

@@ -14,6 +14,7 @@ from verify.reports.writing import require_directory, write_report
 from verify.run.request import Request
 from verify.run.runner import Progress, execute
 from verify.run.tally import Run
+from verify.solve.second_opinion import require_cvc5
 
 __all__ = ["Options", "Result", "Run", "Status", "check", "description", "report"]
 
@@ -71,12 +72,19 @@ def report(run: Run, format: str = "text", path: str | PathLike[str] | None = No
 
 def carry_out(request: Request, progress: Progress | None = None) -> tuple[Run, list[str]]:
     """Also what to tell the user of the files that were written."""
-    if directory := request.settings.save_tests:
+    tests, formulas = request.settings.save_tests, request.settings.export_smt
+    for directory in filter(None, (tests, formulas)):
         require_directory(Path(directory))
-    run = execute(request, progress)
+    if request.settings.cross_check:
+        require_cvc5()
+    run, notes = execute(request, progress), []
     run.shard = request.options.get("shard")
-    if not directory:
-        return run, []
-    from verify.reports.saved_tests import save_tests
+    if tests:
+        from verify.reports.saved_tests import save_tests
 
-    return run, save_tests(run, Path(directory))
+        notes += save_tests(run, Path(tests))
+    if formulas:
+        from verify.reports.exported import export_formulas
+
+        notes += export_formulas(run, Path(formulas))
+    return run, notes

@@ -15,7 +15,7 @@ from verify.errors import InputError
 from verify.reports import prose
 from verify.reports.saved_tests import save_tests
 from verify.run.request import Request
-from verify.run.runner import Job, Plan, _checked
+from verify.run.runner import Job, Plan, results_of
 
 
 class Target(pytest.Collector):
@@ -61,7 +61,7 @@ class Target(pytest.Collector):
                 i for i in self.session.items if isinstance(i, Obligation) and i.parent is self
             )
             jobs += (item.job for item in items if item.job not in self._reported)
-        yield from _checked(self.plan, iter(jobs))
+        yield from results_of(self.plan, iter(jobs))
 
     def teardown(self) -> None:
         if self._running:

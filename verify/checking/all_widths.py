@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from verify.checking.audit import Audit
 from verify.checking.from_python import pose
 from verify.checking.pipeline import check
 from verify.checking.problems import Problem
-from verify.checking.results import Native, Result
+from verify.checking.results import CrossCheck, Native, Result
 from verify.checking.settings import Settings
 from verify.errors import InputError, Unsupported
 from verify.language.definitions import Definition
@@ -30,8 +31,8 @@ from verify.terms.region import Region, combine
 VARIABLES = ("n", "m")
 _MOST_CASES = 400
 _EFFORT = 500_000
-_ROUNDS = 3
-_MOST_SUSPECTS = 12
+_ROUNDS = 2
+_MOST_SUSPECTS = 8
 """How many widths are tried one by one, where the general proof leaves room for a fault."""
 
 
@@ -99,7 +100,8 @@ def check_all_widths(
     settings: Settings,
 ) -> Result | None:
     """None if no width is covered."""
-    budget = Budget(time.monotonic() + settings.timeout)
+    audit = Audit(settings)
+    budget = Budget(time.monotonic() + settings.timeout, on_proof=audit.on_proof)
     blank = replace(blank, native=Native(skipped="the widths are symbolic"))
     left_out, theorem, assumptions, suspects, doubt = [], "", {}, [], ""
     try:
@@ -127,7 +129,7 @@ def check_all_widths(
         result = check(pose(definition, op, suspect)[0], blank, replace(settings, fuzz=0))
         if result.verdict is Verdict.REFUTED:
             result = check(pose(definition, op, suspect)[0], blank, settings)
-        if result.verdict is not Verdict.PROVED:
+        if result.verdict is not Verdict.PROVED or result.cross_check is CrossCheck.DISAGREED:
             where = ", ".join(map(str, suspect))
             verb = "smallest failure at" if result.verdict is Verdict.REFUTED else "at"
             return replace(
@@ -138,13 +140,14 @@ def check_all_widths(
     exceptions = f", except where {'; or '.join(left_out)}" if left_out else ""
     names = " and ".join(sorted({str(type.width) for type in types}, reverse=True))
     theorem = f"for all widths {names}{exceptions}, {theorem}"
-    return replace(
+    proved = replace(
         blank,
         verdict=Verdict.PROVED,
         theorem=theorem,
         assumptions=tuple(assumptions),
         method="symbolic widths",
     )
+    return audit.finish(proved)
 
 
 def _theorem(problem: Problem, types: tuple[IntType, ...]) -> str:
@@ -179,6 +182,8 @@ def _suspects(
         return [], True
     climb = Climb(condition, budget, confirms=False)
     if climb.first().impossible or any(climb.round(n).impossible for n in range(_ROUNDS)):
+        if budget.on_proof:
+            budget.on_proof(None, climb.proofs)
         return [case.at(first)], True
     # A model is no counterexample, as powers of two are known only roughly. It points at widths.
     found = [first]
@@ -207,7 +212,9 @@ def _smallest(
     best, low, limit = None, 0, None
     while best is None or low < sum(best.values()):
         bound = "" if limit is None else f"(assert (<= (+ 0 {' '.join(names)}) {limit}))"
-        reply = ask(query._replace(script=script + bound, variables=[]), _EFFORT, budget, "smt", names)
+        reply = ask(
+            query._replace(script=script + bound, variables=[]), _EFFORT, budget, "smt", names
+        )
         if reply.status == "unknown":
             raise Unsupported("timed out" if budget.is_spent else "the solver gave up")
         if reply.status == "sat":

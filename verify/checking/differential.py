@@ -93,6 +93,13 @@ class Differential:
         ]
         return replace(native, mismatches=1, exhaustive=False, mismatch=wrong[0])
 
+    def fuzzing_alone_fails(self, settings: Settings, seed: str) -> bool:
+        """Whether the bulk run finds a fault with no help from the solver."""
+        inputs = [each.bits for each in self.problem.inputs]
+        exhaustive = sum(concrete(bits.width) for bits in inputs) <= settings.exhaustive_bits
+        cases = Cases(self.harness, self.problem.spec, boundary_points(inputs, _MOST_POINTS), seed)
+        return self._bulk(cases, settings, exhaustive)[1] is not None
+
     def _bulk(self, cases: Cases, settings: Settings, exhaustive: bool) -> tuple[int, Point | None]:
         end = time.monotonic() + settings.fuzz_seconds
         rows = ROWS if settings.fuzz_seconds else min(ROWS, max(1, settings.fuzz // 32))

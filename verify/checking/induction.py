@@ -12,7 +12,7 @@ from verify.errors import Unsupported
 from verify.lift.state import LoopCut
 from verify.solve.decide import Decision, decide, fault_at
 from verify.solve.ladder import Budget, search
-from verify.spec.claim import Claim, Verdict
+from verify.spec.claim import Claim, Fault, Verdict
 from verify.terms.build import all_of, any_of, less
 from verify.terms.evaluate import evaluate
 from verify.terms.graph import FALSE, Term, substitute, variables
@@ -29,9 +29,9 @@ class Summary(NamedTuple):
     """What the user may have meant to add."""
 
 
-def by_induction(problem: Problem, budget: Budget) -> Decision:
+def by_induction(problem: Problem, budget: Budget, in_step: bool = False) -> Decision:
     """Proved or undecided: a state that breaks the claim here may be one that no run reaches."""
-    summary = summarise(problem, budget)
+    summary = summarise(problem, budget, in_step)
     decision = decide(_assuming(summary.attempt, summary.known), budget)
     if decision.verdict is Verdict.PROVED:
         return decision._replace(method=INDUCTION)
@@ -47,36 +47,55 @@ def always_fails(problem: Problem, budget: Budget) -> tuple[Decision, Attempt] |
     violated = attempt.claim.violated
     if search(known & ~violated, budget).impossible:
         if (point := search(known & violated, budget).point) is not None:
-            return Decision(Verdict.REFUTED, fault_at(attempt.claim, point), point, INDUCTION), attempt
+            return Decision(
+                Verdict.REFUTED, fault_at(attempt.claim, point), point, INDUCTION
+            ), attempt
     return None
 
 
-def summarise(problem: Problem, budget: Budget) -> Summary:
+def summarise(problem: Problem, budget: Budget, in_step: bool = False) -> Summary:
     """Raises `Unsupported` if a loop is not proved to end."""
     attempt = problem.attempt(None)
     quick = replace(budget, rounds=min(1, budget.rounds))
     known = problem.precondition
     signed = problem.inputs[0].type.signed if problem.inputs else False
     unused = set(problem.invariants)
-    for model in attempt.models:
-        # Where nothing is promised, the subject's loops may do anything.
-        is_held = model is attempt.source or (attempt.source and attempt.source.choices)
-        excused = FALSE if is_held else attempt.expected.undefined
+    # Where nothing is promised, the subject's loops may do anything.
+    is_held = attempt.source and attempt.source.choices
+    groups = [(attempt.subject.cuts, FALSE if is_held else attempt.expected.undefined)]
+    groups[:0] = [(attempt.source.cuts, FALSE)] if attempt.source else []
+    if in_step:
+        both, apart = _in_step(attempt)
+        groups = [([both], FALSE)]
+        attempt.claim.faults.append((Fault.WRONG_VALUE, apart))
+    for cuts, excused in groups:
         candidates = []
-        for cut in model.cuts:
+        for cut in cuts:
             stated = {text: invariants.stated(text, cut, signed) for text in problem.invariants}
             unused -= {text for text, term in stated.items() if term}
             guesses = [*filter(None, stated.values()), *invariants.guessed(cut, signed)]
             candidates.append(list(dict.fromkeys(_unless_poison(cut, each) for each in guesses)))
-        _keep_inductive(model.cuts, candidates, known & ~excused, quick)
-        last = _last_iterations(model.cuts, candidates)
-        for index, cut in enumerate(model.cuts):
-            inside = known & ~excused & _going_round(model.cuts, candidates, last, index)
-            if not (problem.endless and len(model.cuts) == 1) and not _ends(cut, inside, quick):
+        _keep_inductive(cuts, candidates, known & ~excused, quick)
+        last = _last_iterations(cuts, candidates)
+        for index, cut in enumerate(cuts):
+            inside = known & ~excused & _going_round(cuts, candidates, last, index)
+            if not (problem.endless and len(cuts) == 1) and not _ends(cut, inside, quick):
                 raise Unsupported(f"the loop at {cut.header} is not known to end")
         known &= excused | all_of(last)
     hint = f"; no loop has the values that {min(unused)!r} names" if unused else ""
     return Summary(attempt, known, hint)
+
+
+def _in_step(attempt: Attempt) -> tuple[LoopCut, Term]:
+    """A source's loop and its target's as one loop, and where they fail to keep in step."""
+    if not attempt.source or not len(attempt.source.cuts) == len(attempt.subject.cuts) == 1:
+        raise Unsupported("the source and the target do not have one loop each")
+    (a,), (b,) = attempt.source.cuts, attempt.subject.cuts
+    entered, undefined = a.entered & b.entered, a.undefined | b.undefined
+    carried, visible = a.carried + b.carried, {**a.visible, **b.visible}
+    both = LoopCut(b.header, entered, a.repeats & b.repeats, undefined, carried, visible, 0)
+    # Where only one side enters its loop, nothing is known of the state that it leaves.
+    return both, (a.entered ^ b.entered) | ((a.repeats | b.repeats) & ~a.undefined)
 
 
 def _assuming(attempt: Attempt, known: Term) -> Claim:

@@ -71,6 +71,8 @@ def _step(each: Carried) -> Term | None:
 def _related(a: Carried, b: Carried) -> Iterator[Term]:
     """`a` in terms of a counter `b`."""
     x, x0, y, y0 = a.current.bits, a.first.bits, b.current.bits, b.first.bits
+    if x0 is y0:
+        yield from (equal(x, y), a.current.poison | ~b.current.poison)
     pace, step = _step(b), _step(a)
     if pace is None or pace.op != "const" or pace.value not in (1, pace.like(-1).value):
         return

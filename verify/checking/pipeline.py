@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 from verify.checking import explain
+from verify.checking.audit import Audit
 from verify.checking.details import attachments
 from verify.checking.induction import INDUCTION
 from verify.checking.problems import Attempt, Problem
@@ -23,7 +24,10 @@ _SHRINKING_SECONDS = 5.0
 
 def check(problem: Problem, blank: Result, settings: Settings) -> Result:
     """`blank` says which obligation this is, and what is expected of it."""
-    budget = Budget(time.monotonic() + settings.timeout, bit_blast=settings.bit_blast)
+    audit = Audit(settings)
+    budget = Budget(
+        time.monotonic() + settings.timeout, bit_blast=settings.bit_blast, on_proof=audit.on_proof
+    )
     result = replace(blank, theorem=problem.theorem, assumptions=problem.assumptions)
     try:
         decision, attempt, unrolled = prove(problem, budget)
@@ -49,7 +53,10 @@ def check(problem: Problem, blank: Result, settings: Settings) -> Result:
         native=native,
     )
     extras = attachments(problem, attempt, decision.point, result, settings)
-    return replace(result, details=extras) if extras else result
+    result = replace(result, details=extras) if extras else result
+    return (
+        audit.finish(result, attempt.claim.violated, decision.point) if audit.on_proof else result
+    )
 
 
 def _natively(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
 from verify.checking.results import Step
-from verify.ir.printer import function_text, instruction_text
+from verify.ir.edit import Place, places
+from verify.ir.model import Function
+from verify.ir.printer import function_text, instruction_text, is_plain
 from verify.lift.calls import Call, lift
 from verify.lift.state import LoopCut, State
 from verify.lift.values import Datum, leaves
@@ -59,6 +61,22 @@ class IrProgram:
 
     def text(self) -> str:
         return function_text(self.call.function)
+
+    def editable(self) -> list[Place]:
+        """The instructions that it runs, in its callees too, that we can print once changed."""
+        _, state = lift(self.call, 1)
+        reached = {(step.function, step.label, step.instruction) for step in state.trace}
+        return [
+            place
+            for function in dict.fromkeys(step.function for step in state.trace)
+            for place in places(function)
+            if (function, place.label, place.instruction) in reached and is_plain(place.instruction)
+        ]
+
+    def with_function(self, changed: Function) -> IrProgram:
+        call = self.call
+        entry = changed if changed.name == call.function.name else call.function
+        return IrProgram(replace(call, module=call.module.with_function(changed), function=entry))
 
     def model(self, unroll: int | None, is_source: bool = False) -> Model:
         outcome, state = lift(self.call, unroll, is_source)

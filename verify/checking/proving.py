@@ -38,12 +38,14 @@ def prove(problem: Problem, budget: Budget) -> Proof:
     decision = decide(shallow.claim, replace(budget, rounds=-1))
     if decision.verdict is not Verdict.UNDECIDED:
         return Proof(decision, shallow, shallow)
-    try:
-        decision = by_induction(problem, budget)
-    except Unsupported as reason:
-        decision = Decision(Verdict.UNDECIDED, str(reason))
-    if decision.verdict is Verdict.PROVED:
-        return Proof(decision, shallow, shallow)
+    both_loop = shallow.source and shallow.source.has_loops and shallow.subject.has_loops
+    for in_step in (True, False) if both_loop else (False,):
+        try:
+            decision = by_induction(problem, budget, in_step)
+        except Unsupported as reason:
+            decision = Decision(Verdict.UNDECIDED, str(reason))
+        if decision.verdict is Verdict.PROVED:
+            return Proof(decision, shallow, shallow)
     if refutation := _long_run_that_fails(problem, shallow, replace(budget, rounds=0)):
         return Proof(*refutation, shallow)
     widest = max((concrete(each.type.width) for each in problem.inputs), default=64)

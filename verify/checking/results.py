@@ -30,6 +30,14 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
+class CrossCheck(StrEnum):
+    """What came of deciding an obligation's queries again."""
+
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    DISAGREED = "disagreed"
+
+
 class Argument(NamedTuple):
     name: str
     type: IntType
@@ -91,6 +99,7 @@ class Result:
     seconds: float = 0.0
     counterexample: Counterexample | None = None
     native: Native = Native()
+    cross_check: CrossCheck | None = None
     location: Location | None = None
     command: str = ""
     """Reproduces this one result."""
@@ -99,7 +108,8 @@ class Result:
 
     @property
     def failed(self) -> bool:
-        return self.native.mismatches > 0 or self.verdict not in (self.expected, Verdict.UNDECIDED)
+        disputed = self.native.mismatches > 0 or self.cross_check is CrossCheck.DISAGREED
+        return disputed or self.verdict not in (self.expected, Verdict.UNDECIDED)
 
     @property
     def passed(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -61,6 +62,12 @@ class Module:
         module = Module()
         module._functions = {function.name: function for function in functions}
         return module
+
+    def with_function(self, function: Function) -> Module:
+        """A copy in which this function takes the place of its namesake."""
+        changed = copy(self)
+        changed._functions = {**self._functions, function.name: function}
+        return changed
 
     def defined(self) -> list[str]:
         """The functions that have a body, and their aliases."""

@@ -2,7 +2,7 @@
 
 import re
 
-from verify.ir.model import VOID, Function, Instruction, Int, Operand
+from verify.ir.model import VOID, Attributes, Function, Instruction, Int, Operand, Struct
 
 _ATTACHMENTS = re.compile(r"(?:, ![\w.]+ !\d+)+$| #\d+(?=$|,| \[| to )")
 
@@ -13,6 +13,23 @@ def instruction_text(instruction: Instruction) -> str:
         return _ATTACHMENTS.sub("", instruction.text)
     prefix = f"{instruction.name} = " if instruction.name else ""
     return prefix + " ".join([instruction.opcode, *instruction.attributes, *_rest(instruction)])
+
+
+def is_plain(instruction: Instruction) -> bool:
+    """Whether it can be printed from its fields: it works on integers, and touches no memory."""
+    if instruction.opcode == "extractvalue":
+        return isinstance(instruction.operands[0].value, str)
+    simple = (
+        isinstance(o.type, Int) and isinstance(o.value, str | int) for o in instruction.operands
+    )
+    if instruction.callee:
+        return (
+            instruction.opcode == "call"
+            and instruction.callee.startswith("@llvm.")
+            and isinstance(instruction.type, Int | Struct)
+            and all(simple)
+        )
+    return instruction.opcode not in ("switch", "alloca", "unreadable") and all(simple)
 
 
 def function_text(function: Function) -> str:
@@ -31,7 +48,15 @@ def function_text(function: Function) -> str:
 
 
 def typed(operand: Operand) -> str:
-    return " ".join([str(operand.type), *operand.attributes, _value(operand)])
+    return " ".join([str(operand.type), *_words(operand.attributes), _value(operand)])
+
+
+def _words(attributes: Attributes) -> list[str]:
+    def word(name: str, tokens: tuple[str, ...]) -> str:
+        inside = " ".join(tokens).replace(" ,", ",")
+        return f"{name} {inside}" if name == "align" else f"{name}({inside})" if tokens else name
+
+    return [word(*item) for item in attributes.items()]
 
 
 def _value(operand: Operand) -> str:

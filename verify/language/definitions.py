@@ -44,6 +44,8 @@ class Definition:
     given: Condition | None = None
     wrong: bool | Callable[..., bool] = False
     invariants: Sequence[str] = ()
+    every_width: bool = True
+    """Whether `verify all` goes beyond the standard widths."""
 
     def __post_init__(self) -> None:
         DEFINED.append(self)
@@ -118,6 +120,7 @@ def strategy(
     tight: bool = False,
     widths: Sequence[int] = STANDARD_WIDTHS,
     invariants: Sequence[str] = (),
+    every_width: bool = True,
     name: str = "",
 ) -> Callable[[Body], Strategy]:
     """Declare a lowering of `ops`. Its parameters are the operands, after `op` if it names one."""
@@ -136,6 +139,7 @@ def strategy(
             given=given,
             wrong=wrong,
             invariants=invariants,
+            every_width=every_width,
             body=body,
             ops=ops,
             contract=_member(Contract, contract),
@@ -157,6 +161,7 @@ def rewrite(
     given: Condition | None = None,
     wrong: bool | Callable[..., bool] = False,
     invariants: Sequence[str] = (),
+    every_width: bool = True,
     endless: bool = False,
     noundef: bool = False,
 ) -> Rewrite:
@@ -175,6 +180,7 @@ def rewrite(
         given=given,
         wrong=wrong,
         invariants=invariants,
+        every_width=every_width,
         source=source,
         target=target,
         endless=endless,

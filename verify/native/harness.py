@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from verify.native import runtime
 from verify.native.emitter import Emitter
-from verify.native.jit import Library
+from verify.native.jit import LEVEL, Library
 from verify.spec.claim import Input, Outcome, faults
 from verify.terms.build import any_of, equal, extend
 from verify.terms.evaluate import Point
@@ -16,6 +16,7 @@ from verify.terms.graph import Term, const
 from verify.terms.numbers import concrete
 
 MOST_OBSERVED = 1024
+_HOT = 1_000_000
 ROWS = 8192
 """The most cases in one batch."""
 Invocation = Callable[[str, str, Sequence[str]], str]
@@ -53,10 +54,22 @@ class Harness:
         self.stride = max(8, 1 << ((widest + 7) // 8 - 1).bit_length())
         self._cases = (ctypes.c_char * (self.stride * ROWS * len(inputs)))()
         self._context = _Context()
-        self._library = Library(self._text(subject, reference), runtime.exports())
-        self._entries = [self._library.address(name) for name in (subject.fast, subject.faithful)]
+        self._subject, self._loop = subject, self._text(subject, reference)
         self._guarded = runtime.runtime().function("guarded", 2)
-        self._arguments = self._library.address("run"), ctypes.addressof(self._context)
+        self._compared = 0
+        self._compile(hot=False)
+
+    def _compile(self, hot: bool) -> None:
+        """Compiling costs more than a short run does, so the loop is optimised only for a long one."""
+        subject = self._subject
+        # A trap takes microseconds to catch, and an escape from a handler a few nanoseconds.
+        redirected = hot or "trap(" in subject.definitions or not subject.fast_definitions
+        text = subject.definitions + subject.fast_definitions * redirected
+        self._library = library = Library(text, runtime.exports())
+        library.add(runtime.DECLARATIONS + self._loop, LEVEL if hot else 0, optimised=hot)
+        names = (subject.fast if redirected else subject.faithful, subject.faithful)
+        self._entries = [library.address(name) for name in names]
+        self._arguments = library.address("run"), ctypes.addressof(self._context)
 
     def column(self, position: int) -> int:
         """The address of an input's `ROWS` slots."""
@@ -64,6 +77,9 @@ class Harness:
 
     def compare(self, count: int) -> tuple[int, Point | None]:
         """Run the cases in the columns: how many ran, and the first that went wrong."""
+        if self._compared <= _HOT < self._compared + count:
+            self._compile(hot=True)
+        self._compared += count
         context = self._run(count, force=False)
         if context.index == count:
             return count - context.skipped, None
@@ -141,8 +157,7 @@ class Harness:
             e.lines.append(
                 f"store {e.typed(field)}, ptr {e.instruction(_element(base, self._record))}, align 1"
             )
-        loop = _LOOP.format(allocas="\n".join(e.allocas), body="\n".join(e.lines), wrong=wrong)
-        return subject.definitions + subject.fast_definitions + loop
+        return _LOOP.format(allocas="\n".join(e.allocas), body="\n".join(e.lines), wrong=wrong)
 
 
 def _loaded(term: Term) -> str:

@@ -15,7 +15,7 @@ LEVEL = 2
 
 
 @cache
-def host_machine() -> llvm.TargetMachine:
+def host_machine(level: int = LEVEL) -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     # The back end lowers 128-bit division to calls into the C compiler's support library.
@@ -27,7 +27,7 @@ def host_machine() -> llvm.TargetMachine:
     return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
         cpu=llvm.get_host_cpu_name(),
         features=llvm.get_host_cpu_features().flatten(),
-        opt=LEVEL,
+        opt=level,
         reloc="pic",
         codemodel="small",
         jit=True,
@@ -57,20 +57,26 @@ def assembly(text: str) -> str:
 class Library:
     """Compiled code. It lives as long as this object does."""
 
-    def __init__(self, text: str, imports: Mapping[str, int], optimised: bool = False) -> None:
-        machine = host_machine()
+    def __init__(
+        self, text: str, imports: Mapping[str, int], level: int = LEVEL, optimised: bool = False
+    ) -> None:
+        self._imports = imports
+        loader = llvm.Target.from_triple(host_machine().triple).create_target_machine()
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), loader)
+        self.add(text, level, optimised)
+
+    def add(self, text: str, level: int = LEVEL, optimised: bool = False) -> None:
+        """`level` is the code generator's; `optimised` runs the IR passes first."""
+        machine = host_machine(level)
         module = parsed(text, machine)
         for value in (*module.functions, *module.global_variables):
             if value.is_declaration and not value.name.startswith("llvm."):
-                if value.name not in imports:
+                if value.name not in self._imports:
                     raise Unsupported(f"it needs the outside symbol {value.name}")
-                llvm.add_symbol(value.name, imports[value.name])
+                llvm.add_symbol(value.name, self._imports[value.name])
         if optimised:
             optimise(module, machine, 3)
-        image = llvm.ObjectFileRef.from_data(machine.emit_object(module))
-        loader = llvm.Target.from_triple(machine.triple).create_target_machine()
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), loader)
-        self._engine.add_object_file(image)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine.emit_object(module)))
         self._engine.finalize_object()
 
     def address(self, name: str) -> int:

@@ -50,6 +50,7 @@ def result_fields(result: Result) -> dict[str, Any]:
         "theorem": result.theorem,
         "assumptions": result.assumptions,
         "method": result.method,
+        "cross_check": result.cross_check,
         "seconds": round(result.seconds, 6),
         "location": _location(place(result)),
         "command": result.command,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from verify.checking.results import Argument, Counterexample, Result, Step
+from verify.checking.results import Argument, Counterexample, CrossCheck, Result, Step
 from verify.reports.places import place, relative, source_line
 from verify.spec.claim import Fault, Verdict
 from verify.terms.numbers import concrete
@@ -23,6 +23,8 @@ def printable(text: str) -> str:
 def headline(result: Result) -> str:
     if result.native.mismatches:
         return "native code disagrees with the formula"
+    if result.cross_check is CrossCheck.DISAGREED:
+        return f"{result.verdict}, but the cross-check disagrees: please report this"
     if result.verdict is Verdict.UNDECIDED:
         return f"undecided: {result.reason}"
     if result.verdict is Verdict.REFUTED:

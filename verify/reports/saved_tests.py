@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
-from hashlib import sha256
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from verify.checking.details import NO_TEST, TEST
 from verify.checking.results import Result
 from verify.reports import prose
-from verify.reports.writing import atomically
+from verify.reports.writing import atomically, file_name
 
 
 def save_tests(results: Iterable[Result], directory: Path) -> list[str]:
@@ -20,7 +18,7 @@ def save_tests(results: Iterable[Result], directory: Path) -> list[str]:
     for result in results:
         if TEST in result.details:
             report = "".join(f"; {line}\n" for line in prose.description(result).split("\n"))
-            with atomically(directory / file_name(result)) as file:
+            with atomically(directory / file_name(result, "ll")) as file:
                 file.write(f"{report};\n{result.details[TEST]}")
             saved += 1
         elif result.counterexample or result.native.mismatch:
@@ -28,11 +26,3 @@ def save_tests(results: Iterable[Result], directory: Path) -> list[str]:
     notes = [f"saved {prose.counted(saved, 'test')} in {directory}"]
     notes += (f"no test for {prose.counted(n, 'counterexample')}: {r}" for r, n in reasons.items())
     return [*map(prose.printable, notes)]
-
-
-def file_name(result: Result) -> str:
-    """Safe anywhere, the same in each run, and different for each obligation."""
-    words = (PurePath(result.subject).name, result.name)
-    parts = [re.sub(r"[^A-Za-z0-9_]+", "_", word).strip("_")[-60:] for word in words]
-    digest = sha256(ascii((result.subject, result.name)).encode()).hexdigest()[:8]
-    return "-".join(filter(None, [*parts, digest])) + ".ll"

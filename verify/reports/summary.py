@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verify.checking.results import Result, Scope, Status
+from verify.checking.results import CrossCheck, Result, Scope, Status
 from verify.reports import prose
 from verify.reports.places import line_at_fault
 from verify.run.tally import Run
@@ -215,6 +215,9 @@ def total(run: Run) -> Total:
         ),
     }
     parts = [proved, refuted, undecided, *filter(extras.get, extras)]
+    if checked := run.cross_checks.total():
+        parts.append(f"cvc5 confirmed {run.cross_checks[CrossCheck.CONFIRMED]:,} of {checked:,}")
+        parts.append(prose.counted(run.cross_checks[CrossCheck.DISAGREED], "disagreement"))
     word = {0: "PASS", 1: "FAIL", 3: "UNDECIDED"}[run.exit_status]
     shard = " (shard {} of {})".format(*run.shard) if run.shard else ""
     return Total(word, f"{', '.join(parts)}, in {run.seconds:.1f} s{shard}")

@@ -6,6 +6,7 @@ import errno
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from verify.errors import InputError, suggestion
 from verify.reports import FORMATS
 
 if TYPE_CHECKING:
+    from verify.checking.results import Result
     from verify.run.tally import Run
 
 
@@ -37,6 +39,16 @@ def atomically(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
             partial.replace(final)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def file_name(result: Result, ending: str) -> str:
+    """Safe anywhere, the same in each run, and different for each obligation."""
+    from hashlib import sha256
+
+    words = (Path(result.subject).name, result.name)
+    parts = [re.sub(r"[^A-Za-z0-9_]+", "_", word).strip("_")[-60:] for word in words]
+    digest = sha256(ascii((result.subject, result.name)).encode()).hexdigest()[:8]
+    return "-".join(filter(None, [*parts, digest])) + f".{ending}"
 
 
 def append(path: Path, text: str) -> None:

@@ -138,6 +138,10 @@ class IrSubject(FileSubject):
                 return f"there is no @{target} to refine it"
         return self.named_claim(name, options)
 
+    def hold_the_rest_to_themselves(self) -> None:
+        """For questions that need no specification."""
+        self.claims |= {name: Source(self.file, name) for name in self.passed_over}
+
     def location(self, name: str) -> Location:
         return self.file.location(name)
 

@@ -34,11 +34,11 @@ _SLOWEST_CASE_SECONDS = 1e-4
 
 
 class Plan:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, subjects: Sequence[Subject] = ()) -> None:
         self.request = request
         if TARGETS.keys() & set(request.settings.stages):
             require_extra()
-        self.subjects: Sequence[Subject] = Loader(request).subjects()
+        self.subjects = subjects or Loader(request).subjects()
         if next(self._selected(), None) is None:
             raise InputError(self._why_empty())
 
@@ -108,7 +108,7 @@ def execute(request: Request, progress: Progress | None = None) -> Run:
     plan = Plan(request)
     run.passed_over = {each.name: each.passed_over for each in plan.subjects if each.passed_over}
     sweeps: list[tuple[int, Iterator[Hashable]]] = []
-    for done, (job, results) in enumerate(_checked(plan, plan.jobs()), 1):
+    for done, (job, results) in enumerate(results_of(plan, plan.jobs()), 1):
         subject = plan.subjects[job[0]]
         run.not_covered += not results
         for result in results:
@@ -122,7 +122,7 @@ def execute(request: Request, progress: Progress | None = None) -> Run:
             run.add(result)
         if progress:
             progress(done, lambda: sum(1 for _ in plan.jobs()))
-    for _, results in _checked(plan, ((index, key) for index, keys in sweeps for key in keys)):
+    for _, results in results_of(plan, ((index, key) for index, keys in sweeps for key in keys)):
         for result in results:
             run.add(result)
     if not len(run) and "shard" not in request.options:
@@ -131,7 +131,7 @@ def execute(request: Request, progress: Progress | None = None) -> Run:
     return run
 
 
-def _checked(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Result]]]:
+def results_of(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Result]]]:
     def work(subject: Subject, key: Hashable) -> list[Result]:
         start = time.perf_counter()
         results = subject.check(key)

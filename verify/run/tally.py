@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-from verify.checking.results import Result, Status
+from verify.checking.results import CrossCheck, Result, Status
 from verify.spec.claim import Verdict
 
 _IN_MEMORY = 2000
@@ -21,6 +21,7 @@ class Run:
     def __init__(self) -> None:
         self.verdicts: Counter[Verdict] = Counter()
         self.statuses: Counter[Status] = Counter()
+        self.cross_checks: Counter[CrossCheck] = Counter()
         self.native_cases = 0
         self.native_mismatches = 0
         self.not_covered = 0
@@ -39,6 +40,8 @@ class Run:
     def add(self, result: Result) -> None:
         self.verdicts[result.verdict] += 1
         self.statuses[result.status] += 1
+        if result.cross_check:
+            self.cross_checks[result.cross_check] += 1
         self.native_cases += result.native.cases
         self.native_mismatches += result.native.mismatches
         self._recent.append(result)

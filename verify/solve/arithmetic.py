@@ -32,6 +32,8 @@ class Arithmetic(Script):
         """(x, the bit length of x)."""
         self.thresholds: dict[Key, dict[Number, None]] = {}
         """For each polynomial, the numbers that it is compared with."""
+        self.compared: list[Poly] = []
+        """Each polynomial whose sign is tested."""
         self._stated: dict[Key, list[tuple[Poly, Number]]] = {}
         self._made: dict[object, Poly] = {}
         self._floors: dict[Monomial, tuple[Poly, Number]] = {}
@@ -40,6 +42,7 @@ class Arithmetic(Script):
         gap = b - a
         if gap.low >= 0 or gap.high < 0:
             return "true" if gap.low >= 0 else "false"
+        self.compared.append(gap)
         return self.share(f"(<= 0 {self.text(gap)})")
 
     def below(self, a: Poly, b: Poly) -> str:
@@ -48,6 +51,7 @@ class Arithmetic(Script):
     def is_zero(self, poly: Poly) -> str:
         if not poly.terms or poly.low > 0 or poly.high < 0:
             return "false" if poly.terms else "true"
+        self.compared.append(poly)
         return self.share(f"(= 0 {self.text(poly)})")
 
     def choose(self, condition: str, a: Poly, b: Poly) -> Poly:
@@ -107,8 +111,8 @@ class Arithmetic(Script):
         difference = poly - whole.shifted(count)
         rest = rest.within(difference.low, difference.high)
         first, last = floor_bounds(rest.low, rest.high, count)
-        if high - low == 1 and not last - first <= 1:
-            return self._steps(poly, count, low, 1)
+        if high - low == 1 and not last - first <= 1 and (step := self._few_steps(poly, count)):
+            return step
         return (whole + self._floor_of_rest(rest, count)).within(low, high)
 
     def _floor_of_rest(self, rest: Poly, count: Number) -> Poly:
@@ -122,14 +126,21 @@ class Arithmetic(Script):
         return self._made[key].within(low, high)
 
     def _new_floor(self, rest: Poly, count: Number, low: Number, high: Number) -> Poly:
-        if isinstance(steps := high - low, int) and steps <= _MOST_STEPS:
-            return self._steps(rest, count, low, steps)
+        if (steps := self._few_steps(rest, count)) is not None:
+            return steps
         # Terms that stay below a lower power of two can't affect the floor.
         for place in dict.fromkeys(twos(c) for m, c in rest.terms.items() if m):
             if place > 0 and place < count:
                 upper, lower = rest.parted(place)
                 if self.bounded(lower).lies_in(0, (1 << place) - 1):
                     return self._floor(self.bounded(upper), count - place)
+        # A sum of words that are already split needs only the carry out of their low parts.
+        words = [(self.poly(m), c) for m, c in rest.terms.items() if m]
+        if len(words) > 1 and all(count in self.limbs.get(word.key, ()) for word, _ in words):
+            parts = [(self.limbs[word.key][count], Poly.of(c)) for word, c in words]
+            part = sum((limbs[1] * c for limbs, c in parts), start=Poly.of(rest.terms.get((), 0)))
+            if (carry := self._few_steps(part, count)) is not None:
+                return sum((limbs[0] * c for limbs, c in parts), start=carry)
         # One unknown serves every polynomial that differs only in its sign and its constant.
         offset, leading = rest.terms.get((), 0), max(rest.terms)
         negated = rest.terms[leading] < 0
@@ -137,9 +148,8 @@ class Arithmetic(Script):
             base = rest.plus(-offset)
             whole, part = self._split(-base if negated else base, count)
             whole, part = (-whole, (-part).plus(offset)) if negated else (whole, part.plus(offset))
-            first, last = floor_bounds(part.low, part.high, count)
-            if isinstance(steps := last - first, int) and steps <= _MOST_STEPS:
-                return whole + self._steps(part, count, first, steps)
+            if (carry := self._few_steps(part, count)) is not None:
+                return whole + carry
         # The floor of a floor is one floor.
         if rest.terms == {leading: 1} and (inner := self._floors.get(leading)):
             return self._floor(inner[0], inner[1] + count)
@@ -148,6 +158,8 @@ class Arithmetic(Script):
             self.state_range(rest - floor.shifted(count), 0, (1 << count) - 1)
             self.state_range(floor, low, high)
             k = self.text(floor)
+            remainder = rest - floor.shifted(count)
+            self.compared += [floor, remainder, remainder.plus(-1 << count)]
             # Always true, but it shows the solver where to branch.
             self.facts.append(f"(or (<= {k} (- 2)) (= {k} (- 1)) (= {k} 0) (>= {k} 1))")
             # Solvers are slow to see that one floor is the high part of another.
@@ -164,7 +176,11 @@ class Arithmetic(Script):
         self._floors[next(iter(floor.terms))] = (rest, count)
         return floor
 
-    def _steps(self, poly: Poly, count: Number, low: Number, steps: int) -> Poly:
+    def _few_steps(self, poly: Poly, count: Number) -> Poly | None:
+        """The floor as a sum of comparisons, if it can take only a few values."""
+        low, high = floor_bounds(poly.low, poly.high, count)
+        if not isinstance(steps := high - low, int) or steps > _MOST_STEPS:
+            return None
         total = Poly.of(low)
         for step in range(1, steps + 1):
             gap = poly.plus(-((low + step) << count))

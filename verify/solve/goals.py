@@ -25,6 +25,9 @@ class Query(NamedTuple):
     """Where this is -1, the script's unknown is the variable's negation."""
     logic: str = "QF_LIA"
 
+    def standalone(self) -> str:
+        return f"(set-logic {self.logic})\n{self.script}(check-sat)\n"
+
 
 class Goal:
     """Its queries state more and more facts. If any is unsatisfiable, so is the condition."""
@@ -82,10 +85,12 @@ class Goal:
         yield self._query()
         extra: list[str] = []
         if form.products:
-            kinds = [lemmas.shared_factor_facts(form), lemmas.limb_facts(form)]
-            yield from map(self._query, filter(None, kinds))
-            extra = [fact for facts in kinds for fact in facts]
-            if all(kinds):
+            stated = 0
+            for kind in lemmas.ON_PRODUCTS:
+                if facts := kind(form):
+                    extra, stated = extra + facts, stated + 1
+                    yield self._query(facts)
+            if stated > 1:
                 yield self._query(extra)
         if tables := lemmas.power_tables(form):
             yield self._query(extra + tables)

@@ -39,7 +39,7 @@ class Budget:
     """After the first, how many rounds of attempts there are, each with more effort."""
     bit_blast: bool = False
     """Skip the integer form."""
-    on_proof: Callable[[Term, Sequence[Query]], None] | None = None
+    on_proof: Callable[[Term | None, Sequence[Query]], None] | None = None
     """Told of each impossible condition, with the queries that showed it."""
 
     @property
@@ -160,7 +160,9 @@ def _climb(condition: Term, budget: Budget, proofs: list[Query]) -> Answer:
             if number < 0:
                 climb = Climb(condition, budget)
                 climb.proofs = proofs
-            answer = Answer() if not climb else climb.round(number) if number >= 0 else climb.first()
+            answer = (
+                Answer() if not climb else climb.round(number) if number >= 0 else climb.first()
+            )
             if climb and number == 0 and not answer.method:
                 answer = _pin(condition, [point for _, point in climb.near_misses.values()], budget)
         except Unsupported:
@@ -176,7 +178,7 @@ def _climb(condition: Term, budget: Budget, proofs: list[Query]) -> Answer:
 
 def boundary_points(terms: Sequence[Term], most: int = _MOST_SAMPLES) -> list[Point]:
     """Combinations of boundary values. With many variables, each gets fewer."""
-    keep = max(2, int(most ** (1 / max(1, sum(term.width != 1 for term in terms)))))
+    keep = max(2, int((most + 0.5) ** (1 / max(1, sum(term.width != 1 for term in terms)))))
     columns = [IntType(term.width, term.signed).boundary_values()[:keep] for term in terms]
     return [dict(zip(terms, row, strict=True)) for row in islice(product(*columns), most)]
 

@@ -45,10 +45,23 @@ def limb_facts(form: Arithmetic) -> list[str]:
     return facts
 
 
+def scaled_facts(form: Arithmetic) -> list[str]:
+    """A comparison still holds when it is scaled up by a limb of symbolic width."""
+    places = {place: None for splits in form.limbs.values() for place in splits}
+    scales = [Poly.of(1 << place) for place in places if not isinstance(place, int)]
+    pairs = _distinct(list(product(form.compared, scales)))
+    return [fact for a, b in pairs for fact in _signs(form, a, b, units=False)]
+
+
+ON_PRODUCTS = (shared_factor_facts, limb_facts, scaled_facts)
+
+
 def power_facts(form: Arithmetic) -> list[str]:
     """Powers of two are ordered like their exponents. Comes last: other facts add powers."""
     places = [0, *(place for place in form.cuts if place >= 0)][:_MOST_CUTS]
-    places = [p for p in places if isinstance(p, int) or not all(e.is_constant for e, _ in form.powers)]
+    places = [
+        p for p in places if isinstance(p, int) or not all(e.is_constant for e, _ in form.powers)
+    ]
     known = [(Poly.of(place), Poly.of(1 << place)) for place in places]
     facts = []
     for exponent, power in form.powers:
@@ -110,7 +123,10 @@ def _limbs(form: Arithmetic, poly: Poly) -> list[Poly]:
 
 def _distances(form: Arithmetic, poly: Poly) -> list[Poly]:
     """How far a factor is from each large number that it is compared with."""
-    marks = [*form.thresholds.get(poly.key, ()), *(-t for t in form.thresholds.get((-poly).key, ()))]
+    marks = [
+        *form.thresholds.get(poly.key, ()),
+        *(-t for t in form.thresholds.get((-poly).key, ())),
+    ]
     return [poly.plus(-mark) for mark in marks if not (mark >= -2 and mark <= 2)][:_MOST_CUTS]
 
 
@@ -148,7 +164,9 @@ def _signs(form: Arithmetic, a: Poly, b: Poly, units: bool = True) -> list[str]:
     steps = (1, 2) if a.is_constant or b.is_constant else (1,)
     for s, t, k in product(_possible_signs(a), _possible_signs(b), steps):
         u, v, uv = _times(s, x), _times(t, y), _times(s * t, xy)
-        facts.append(f"(=> (and (>= {u} {k}) (>= {v} {k})) (>= (+ {uv} {k * k}) (* {k} (+ {u} {v}))))")
+        facts.append(
+            f"(=> (and (>= {u} {k}) (>= {v} {k})) (>= (+ {uv} {k * k}) (* {k} (+ {u} {v}))))"
+        )
     return facts
 
 

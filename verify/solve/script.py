@@ -118,13 +118,13 @@ class Script:
 
     def render(self, assertions: Iterable[str]) -> str:
         declarations = "".join(f"(declare-const {n} {sort})\n" for n, sort in self.declared.items())
-        return f"{declarations}(assert\n{self.scoped(assertions)})\n"
-
-    def scoped(self, assertions: Iterable[str]) -> str:
-        """The conjunction of the assertions, inside the definitions of the shared names."""
-        body = "\n  ".join(assertions)
         lets = "".join(f"(let (({name} {text}))\n" for text, name in self._shared.items())
-        return f"{lets}(and true\n  {body}){')' * len(self._shared)}"
+        body = "\n  ".join(assertions)
+        return f"{declarations}(assert\n{lets}(and true\n  {body}){')' * len(self._shared)})\n"
+
+    def definitions(self) -> dict[str, str]:
+        """What each name stands for, apart from the inputs."""
+        return self.meanings | {name: text for text, name in self._shared.items()}
 
     def _part(self, monomial: Monomial, coefficient: int) -> str:
         if not monomial:

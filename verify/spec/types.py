@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from verify.errors import InputError
-from verify.terms.exact import bounds
 from verify.terms.numbers import Number, concrete
 
 STANDARD_WIDTHS = (8, 16, 32, 64, 128)
@@ -28,21 +27,23 @@ class IntType(NamedTuple):
 
     @property
     def min(self) -> int:
-        return concrete(bounds(self.width, self.signed)[0])
+        return -1 << (concrete(self.width) - 1) if self.signed else 0
 
     @property
     def max(self) -> int:
-        return concrete(bounds(self.width, self.signed)[1])
+        return (1 << (concrete(self.width) - self.signed)) - 1
 
     def wrap(self, value: int) -> int:
         """The value of this type that has the same low bits."""
-        return (value - self.min) % (1 << concrete(self.width)) + self.min
+        modulus = 1 << concrete(self.width)
+        offset = modulus >> 1 if self.signed else 0
+        return (value + offset) % modulus - offset
 
     def boundary_values(self) -> list[int]:
         """Where faults gather, plainest first."""
         width = concrete(self.width)
         half, root = 1 << (width - 1), 1 << (width // 2)
-        values = (0, 1, -1, 2, half - 1, half, half + 1, -2, root)
+        values = (0, 1, -1, half, half - 1, 2, root, half + 1, -2)
         return list(dict.fromkeys(map(self.wrap, values)))
 
     def __str__(self) -> str:

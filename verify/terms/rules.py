@@ -21,6 +21,8 @@ class Rule(NamedTuple):
 
 
 RULES: list[Rule] = []
+WIDTHS = range(1, 9)
+"""Where every rule is checked."""
 
 
 def rule(kind: str, example: str, *more: str) -> Callable[[F], F]:

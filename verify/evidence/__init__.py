@@ -1,0 +1,1 @@
+"""Evidence that the prover itself is right: checks of its rules, and planted faults."""
