@@ -19,10 +19,10 @@ from verify.native.harness import MOST_OBSERVED, ROWS, Harness, Observation
 from verify.solve.ladder import Budget, boundary_points, search
 from verify.solve.session import shared
 from verify.spec.claim import Outcome, Value, faults
-from verify.terms.build import any_of, equal
+from verify.terms.build import any_of, equal, ite
 from verify.terms.evaluate import Point, evaluate_all, satisfying
 from verify.terms.exact import Exact
-from verify.terms.graph import FALSE, TRUE, Term, substitute, variable
+from verify.terms.graph import TRUE, Term, variable, walk
 from verify.terms.numbers import concrete
 
 WIDEST = 1024
@@ -44,11 +44,11 @@ class MachineCode(Protocol):
 
 class Differential:
     def __init__(self, problem: Problem, attempt: Attempt, model: Model, use_spec: bool) -> None:
-        """The bulk run compares with the specification if `use_spec`, otherwise with the formula."""
+        """The bulk run compares with the specification if `use_spec`, or else the formula."""
         if any(each.type.width > WIDEST for each in problem.inputs):
             raise Unsupported(f"its inputs are wider than {WIDEST} bits")
         self.problem, self.model = problem, model
-        self.formula = _settled(model, problem.precondition)
+        self.formula = predicted(model, problem.precondition)
         self.reference = self.formula
         if use_spec:
             skipped = ~problem.precondition | attempt.expected.undefined | model.exceeded
@@ -79,7 +79,7 @@ class Differential:
                 settings = replace(
                     settings, fuzz=min(settings.fuzz, most), exhaustive_bits=most.bit_length() - 1
                 )
-        if wrong := self._disagreements(points):
+        if wrong := self.disagreements(points):
             return Native(len(points), len(wrong), optimisation=level, mismatch=wrong[0])
         exhaustive = sum(concrete(bits.width) for bits in inputs) <= settings.exhaustive_bits
         cases, point = self._bulk(
@@ -88,7 +88,7 @@ class Differential:
         native = Native(cases if exhaustive else cases + len(points), 0, exhaustive, level)
         if point is None:
             return native
-        wrong = self._disagreements([point]) or [
+        wrong = self.disagreements([point]) or [
             self._mismatch(point, "differs in the bulk run only")
         ]
         return replace(native, mismatches=1, exhaustive=False, mismatch=wrong[0])
@@ -115,18 +115,17 @@ class Differential:
         return ran, None
 
     def _hints(self, boundary: list[Point], budget: Budget) -> list[Point]:
-        """Inputs for each branch and each side of the edge: boundary values, or else the solver's."""
+        """Inputs for each branch and each side of the edge: boundary values, or the solver's."""
         defined = ~self.formula.undefined
         goals = [TRUE, *self.model.branches[:_MOST_BRANCHES], *self._edges()]
         goals = list(dict.fromkeys(goal & defined for goal in goals))
         reached = evaluate_all(goals, boundary)
         hints = [boundary[reached[goal].index(1)] for goal in goals if any(reached[goal])]
         for goal in goals:
-            if not any(reached[goal]) and not satisfying(goal, hints):
-                if (point := search(goal, budget).point) is not None:
-                    hints.append(
-                        {each.bits: point.get(each.bits, 0) for each in self.problem.inputs}
-                    )
+            if any(reached[goal]) or satisfying(goal, hints):
+                continue
+            if (point := search(goal, budget).point) is not None:
+                hints.append({each.bits: point.get(each.bits, 0) for each in self.problem.inputs})
         return hints
 
     def _edges(self) -> list[Term]:
@@ -138,7 +137,7 @@ class Differential:
             edges += [exact.below(low), exact.equals(low), exact.equals(high), high.below(exact)]
         return edges
 
-    def _disagreements(self, points: Sequence[Point]) -> list[Counterexample]:
+    def disagreements(self, points: Sequence[Point]) -> list[Counterexample]:
         """Native code, Z3's evaluation of the formula and Python's integers must all agree."""
         if not points:
             return []
@@ -205,22 +204,35 @@ class Differential:
         )
 
 
-def _settled(model: Model, precondition: Term) -> Outcome:
+def predicted(model: Model, precondition: Term) -> Outcome:
     """The model as a prediction. It says nothing of results that depend on `undef` or `freeze`."""
     outcome = model.outcome
     skipped = outcome.undefined | ~precondition | model.exceeded
     if not model.choices:
         return replace(outcome, undefined=skipped)
-    low = {v: v.like(0) for v in model.choices}
-    others = [{v: v.like(pattern) for v in model.choices} for pattern in (-1, 1)]
-
-    def varies(term: Term) -> Term:
-        return any_of(~equal(substitute(term, low), substitute(term, other)) for other in others)
+    unsettled = _dependence(outcome.terms(), set(model.choices))
 
     def settled(value: Value) -> Value:
-        unknown = substitute(value.poison, low) | varies(value.poison) | varies(value.bits)
-        return Value(substitute(value.bits, low), unknown)
+        return Value(value.bits, value.poison | unsettled[value.poison] | unsettled[value.bits])
 
-    skipped = substitute(skipped, low) | varies(skipped) | varies(outcome.trap)
-    values = tuple(map(settled, outcome.values))
-    return Outcome(values, settled(outcome.flag), substitute(outcome.trap, low), skipped, FALSE)
+    skipped |= unsettled[outcome.undefined] | unsettled[outcome.trap]
+    return Outcome(
+        tuple(map(settled, outcome.values)), settled(outcome.flag), outcome.trap, skipped
+    )
+
+
+def _dependence(roots: list[Term], choices: set[Term]) -> dict[Term, Term]:
+    """For each term, a condition that holds wherever its value may depend on the choices."""
+    found: dict[Term, Term] = {}
+    for term in walk(roots):
+        depends = [found[arg] for arg in term.args]
+        if term.op == "ite":
+            found[term] = depends[0] | ite(term.args[0], *depends[1:])
+        elif term.op in ("and", "or") and term.width == 1:
+            decides = (
+                ~d & (x if term.op == "or" else ~x) for x, d in zip(term.args, depends, strict=True)
+            )
+            found[term] = any_of(depends) & ~any_of(decides)
+        else:
+            found[term] = TRUE if term in choices else any_of(depends)
+    return found

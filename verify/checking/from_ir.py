@@ -13,14 +13,14 @@ from verify.checking.settings import FunctionOptions
 from verify.errors import InputError, Unsupported
 from verify.ir.model import POINTER, Function, Int, Operand, Struct
 from verify.ir.module import Module, plain
-from verify.lift.calls import Buffer, Call, Returned
+from verify.lift.calls import Buffer, Call, Returned, is_constant
 from verify.lift.interface import Interface
 from verify.lift.state import Outside
 from verify.spec.claim import Input, Outcome, Value
 from verify.spec.contracts import Contract, Spec
 from verify.spec.conventions import Convention, InitialFlag
 from verify.spec.types import BOOLEAN, IntType
-from verify.terms.build import ite
+from verify.terms.build import all_of, ite
 from verify.terms.graph import FALSE, Term, fresh, variable
 from verify.terms.numbers import concrete
 
@@ -91,6 +91,11 @@ def refinement(sides: Sequence[tuple[Module, Function]], options: FunctionOption
         programs[1],
         programs[0],
         flagged=_ends_in_flag(source),
+        precondition=all_of(
+            ~is_constant(each.bits.name)
+            for each, parameter in zip(inputs, source.parameters, strict=True)
+            if "writable" in parameter.attributes
+        ),
         assumptions=(*notes, *_stated(options)),
         invariants=options.invariant,
     )
@@ -105,7 +110,8 @@ def parameter_input(index: int, parameter: Operand, signed: bool) -> Input:
     size = int(parameter.attributes.get("dereferenceable", ("0",))[0])
     if parameter.type != POINTER or not 0 < size <= _LARGEST_INPUT:
         raise Unsupported(
-            f"{parameter.value} is no integer, nor a pointer with dereferenceable(1..{_LARGEST_INPUT})"
+            f"{parameter.value} is no integer, nor a pointer with"
+            f" dereferenceable(1..{_LARGEST_INPUT})"
         )
     return Input.numbered(index, f"*{name}", IntType(8 * size, False))
 
@@ -116,7 +122,9 @@ def rewrite_side(
     arguments: list[Value | Buffer] = []
     for parameter, each in zip(function.parameters, inputs, strict=True):
         if parameter.type == POINTER:
-            arguments.append(Buffer(concrete(each.type.width) // 8, Value(each.bits)))
+            arguments.append(
+                Buffer(concrete(each.type.width) // 8, Value(each.bits), each.bits.name)
+            )
         elif options.undef_arguments:
             undef = fresh("argument", each.bits.width)
             bits = ite(variable(f"{each.bits.name}.undef", 1), undef, each.bits)

@@ -12,9 +12,12 @@ from verify.checking.proving import SHALLOW
 from verify.checking.settings import FunctionOptions
 from verify.errors import Unsupported
 from verify.ir.model import Function
-from verify.ir.module import Module
+from verify.ir.module import Module, plain
+from verify.lift.calls import Call, lift
+from verify.lift.signals import never_returns
 from verify.machine.elf import ObjectFile
 from verify.machine.signatures import prototype
+from verify.machine.targets import X86_64
 from verify.spec.contracts import Contract, Spec
 from verify.spec.conventions import Convention
 from verify.terms.build import all_of
@@ -28,10 +31,10 @@ def lowering(
     function = prototype(spec, convention, file.target, extended, options.out_pointer)
     problem = from_ir.lowering(Module(), function, spec, replace(options, convention=convention))
     if not (extended or file.target.always_extends) and any(t.width < 32 for t in spec.operands):
-        note = "nothing of the upper bits of narrow arguments (clang's x86-64 code needs --extended-arguments)"
-        note = note if not file.target.link else note.partition(" (")[0]
+        hint = " (clang's code needs --extended-arguments)" if file.target is X86_64 else ""
+        note = f"narrow arguments arrive with garbage above them{hint}"
         problem = replace(problem, assumptions=(*problem.assumptions, note))
-    return in_place_of_ir(problem, file, name, frozenset())
+    return in_place_of_ir(problem, file, name)
 
 
 def refinement(
@@ -42,17 +45,24 @@ def refinement(
     defined = all_of(~each.poison for each in problem.inputs)
     notes = tuple(note for note in problem.assumptions if "undef" not in note)
     problem = replace(problem, precondition=defined, assumptions=notes)
-    return in_place_of_ir(problem, file, name, problem.subject.model(SHALLOW).handlers)
+    return in_place_of_ir(problem, file, name)
 
 
-def in_place_of_ir(
-    problem: Problem, file: ObjectFile, name: str, handlers: frozenset[str]
-) -> Problem:
+def in_place_of_ir(problem: Problem, file: ObjectFile, name: str) -> Problem:
     """The same problem, with machine code of the same signature as its subject."""
     assert isinstance(problem.subject, IrProgram)
     if name not in file.symbols:
         raise Unsupported(f"the object has no symbol {name}")
-    return MachineProblem.of(problem, MachineProgram(file, name, problem.subject.call, handlers))
+    call = problem.subject.call
+    return MachineProblem.of(problem, MachineProgram(file, name, call, _handlers(call)))
+
+
+def _handlers(call: Call) -> frozenset[str]:
+    """Not those that may return, and signal only because of what the IR does next."""
+    if not call.function.blocks:
+        return frozenset()
+    _, state = lift(call, SHALLOW)
+    return frozenset(plain(it.callee) for _, it, _ in state.signals if never_returns(state, it))
 
 
 def _only_convention(spec: Spec) -> Convention:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING
 from verify.checking.problems import Attempt, Problem
 from verify.checking.programs import Model
 from verify.checking.results import Step
-from verify.ir.module import plain
 from verify.lift.calls import Call
 from verify.machine.elf import ObjectFile
 from verify.machine.paths import Lifted
@@ -30,18 +30,18 @@ class MachineProgram:
     call: Call
     """Gives the signature and the arguments. Its function's body is not used."""
     handlers: Collection[str] = ()
-    """The calls by which the corresponding IR signals, as it names them."""
+    """Functions that the corresponding IR calls, and says never return."""
 
     @cached_property
     def lifted(self) -> Lifted:
         return Lifted(self.file, self.name, self.call, self._never_returns)
 
     def _never_returns(self, symbol: str) -> bool:
-        if symbol in self.call.outside.noreturn or symbol in map(plain, self.handlers):
+        if symbol in self.call.outside.noreturn or symbol in self.handlers:
             return True
         if symbol in self.file.symbols:
             return False  # Its body will tell.
-        found = self.call.module.function(f"@{symbol}") or self.call.module.function(f'@"{symbol}"')
+        found = self.call.module.function(_in_ir(symbol))
         return found is not None and "noreturn" in found.attributes
 
     def text(self) -> str:
@@ -56,14 +56,13 @@ class MachineProgram:
 
             return MachineSubject(lifted)
 
-        spelt = {plain(name): name for name in self.handlers}
         return Model(
             lifted.outcome,
             self._trace,
             runnable,
             branches=list(dict.fromkeys(step.guard for step in lifted.steps)),
             choices=self._garbage(),
-            handlers=frozenset(spelt.get(name, f"@{name}") for name in lifted.handlers.values()),
+            handlers=frozenset(map(_in_ir, lifted.signals)),
         )
 
     def _garbage(self) -> list[Term]:
@@ -75,11 +74,12 @@ class MachineProgram:
         lifted, world = self.lifted, self.lifted.world
         reached = evaluate((step.guard for step in lifted.steps), point)
         path = [step for step in lifted.steps if reached[step.guard]]
-        matter = {*self._garbage(), *(v for v in point if v not in world.words.unknowns)}
-        matter |= set(variables(*reached)) - set(world.words.unknowns)
+        passed = variables(*lifted.frame.registers.values())
+        matter = {*passed} - {*world.words.unknowns} | {*self._garbage()}
         entry = {n: w for n, w in lifted.frame.registers.items() if matter & set(variables(w))}
         roots = [term for step in path for _, term in (*step.written.items(), *step.faults)]
-        values = evaluate([*roots, *entry.values()], point)
+        unextended = any_of(v.poison for v in (lifted.outcome.flag, *lifted.outcome.values))
+        values = evaluate([*roots, *entry.values(), unextended], point)
         bases = {base: f"&{region.name}" for base, region in world.regions.items()}
         bases[world.stack] = "stack"
 
@@ -93,7 +93,7 @@ class MachineProgram:
                 return f"{name}={bases[base]}" + (f"{offset:+d}" if offset else "")
             return f"{name}={values[word]:#x}"
 
-        steps = [Step("(on entry)", " ".join(shown(*each) for each in entry.items()))]
+        steps = [Step("(on entry)", " ".join(shown(*each) for each in entry.items()))] * bool(entry)
         for step in path:
             place = self.file.describe(step.offset) if step.offset >= 0 else ""
             text = (
@@ -102,7 +102,14 @@ class MachineProgram:
             if faults := [what for what, when in step.faults if values[when]]:
                 return (*steps, Step(text, f"fault: {', '.join(faults)}"))
             steps.append(Step(text, " ".join(shown(*each) for each in step.written.items())))
+        if values[unextended] and path[-1].offset < 0:
+            steps[-1] = steps[-1]._replace(value="the result is not extended as the ABI requires")
         return tuple(steps)
+
+
+def _in_ir(symbol: str) -> str:
+    """As LLVM prints a name."""
+    return f"@{symbol}" if re.fullmatch(r"[-a-zA-Z._][-\w.]*", symbol) else f'@"{symbol}"'
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from functools import lru_cache
 from verify.checking.pipeline import check
 from verify.checking.problems import Problem
 from verify.checking.programs import IrProgram
-from verify.checking.proving import SHALLOW
 from verify.checking.results import Result
 from verify.checking.settings import Settings
 from verify.errors import Unsupported
@@ -34,8 +33,8 @@ def later_stages(problem: Problem, blank: Result, settings: Settings) -> Iterato
         named = replace(blank, subject=f"{blank.subject}@{stage}")
         try:
             result = check(at_stage(problem, stage), named, settings)
-        except Unsupported as reason:
-            return replace(named, reason=str(reason))
+        except Unsupported as error:
+            return replace(named, reason=str(error))
         if result.verdict is not Verdict.REFUTED:
             return result
         culprit = "LLVM's -O2" if stage == OPTIMISED else f"code generation for {stage}"
@@ -69,8 +68,7 @@ def at_stage(problem: Problem, stage: str) -> Problem:
         from verify.checking.from_machine import in_place_of_ir
         from verify.machine.elf import read_object
 
-        handlers = problem.subject.model(SHALLOW).handlers
-        return in_place_of_ir(problem, read_object(code), plain(call.function.name), handlers)
+        return in_place_of_ir(problem, read_object(code), plain(call.function.name))
     module = _module(text)
     if not (function := module.function(call.function.name)):
         raise Unsupported("-O2 removed it")

@@ -159,7 +159,8 @@ def _opaque(width: int) -> str:
           %wide = zext i64 %y1 to i128
           %high = shl i128 %wide, 64
           %y = or i128 %high, %low"""
-    return f"\ndefine internal i{width} @opaque(i{width} %x) alwaysinline {{\n{body}\nret i{width} %y }}"
+    head = f"define internal i{width} @opaque(i{width} %x) alwaysinline"
+    return f"\n{head} {{\n{body}\nret i{width} %y }}"
 
 
 def _three_sums(_: IntType) -> Benchmark:

@@ -96,7 +96,21 @@ def decode(file: ObjectFile, offset: int) -> Instruction:
         if op.opcode.name != "IMARK"
     )
     text = re.sub(r"0x[0-9a-f]{12}\b", named, f"{found.mnem} {found.body}".strip())
+    if re.match(file.target.narrow_signed_loads, text):
+        operations = _extended_in_two_steps(operations)
     return Instruction(offset, found.length, text, operations, found.mnem in file.target.traps)
+
+
+def _extended_in_two_steps(operations: tuple[Operation, ...]) -> tuple[Operation, ...]:
+    *before, last = operations
+    if last.code not in ("INT_SEXT", "INT_ZEXT") or last.inputs[0].size == 4:
+        return operations  # This version of Ghidra has it right.
+    half = Place("unique", -4, 4)
+    return (
+        *before,
+        Operation("INT_SEXT", half, last.inputs),
+        Operation("INT_ZEXT", last.output, (half,)),
+    )
 
 
 def instructions(file: ObjectFile, name: str) -> Iterator[Instruction]:

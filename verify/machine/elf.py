@@ -19,6 +19,7 @@ BASE = 0x5A3C_96E1_0000
 STUB = 16
 """The room for each outside symbol."""
 _LARGEST_IMAGE = 64 << 20
+_CREL = 0x40000014
 
 
 class Section(NamedTuple):
@@ -75,7 +76,7 @@ class ObjectFile:
         return self.linked(BASE)
 
     def linked(self, base: int) -> bytes:
-        image, values = bytearray(self._image), {}
+        image, values = bytearray(self._image), dict[int, int]()
         for entry, offset in self.table.items():
             image[entry : entry + 8] = (base + offset).to_bytes(8, "little")
         for place, kind, offset in sorted(self._relocations, key=lambda each: each.kind.paired):
@@ -127,12 +128,11 @@ class ObjectFile:
         for symbol in symbols:
             self._name(symbol)
         for section in sections:
-            if section["sh_type"] in ("SHT_RELA", "SHT_REL", 0x40000014):  # The last is CREL.
-                if section["sh_info"] in self._starts:
-                    if section["sh_type"] != "SHT_RELA":
-                        raise InputError(f"{path}: {section.name} is not in the RELA format")
-                    for relocation in section.iter_relocations():
-                        self._relocate(self._starts[section["sh_info"]], relocation, symbols)
+            if section["sh_type"] in ("SHT_REL", _CREL):
+                raise InputError(f"{path}: {section.name} is not in the RELA format")
+            if section["sh_type"] == "SHT_RELA" and section["sh_info"] in self._starts:
+                for relocation in section.iter_relocations():
+                    self._relocate(self._starts[section["sh_info"]], relocation, symbols)
         known = {each.place for each in self._relocations if not each.kind.paired}
         orphans = [r for r in self._relocations if r.kind.paired and r.offset not in known]
         self.unresolved.update(each.place for each in orphans)

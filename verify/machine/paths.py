@@ -57,6 +57,8 @@ class Lifted:
         """Where a path could not be followed, by reason."""
         self.handlers: dict[int, str] = {}
         """The functions whose call was taken for a signal."""
+        self.signals: set[str] = set()
+        """On each path that signals by a call, the first outside function that it calls."""
         self.helpers: dict[int, str] = {}
         self._noreturn = noreturn
         self._names = {s.offset: n for n, s in file.symbols.items() if n != name and noreturn(n)}
@@ -172,6 +174,7 @@ class Lifted:
     def _signal(self, path: _Path, offset: int, name: str) -> None:
         self._record(path, offset, "(never returns)")
         self.handlers[offset] = name
+        self.signals.add(path.stranger[0] if path.stranger else name)
         self._trap |= path.guard
 
     def _call(self, path: _Path, offset: int, name: str) -> None:

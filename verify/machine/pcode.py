@@ -93,15 +93,15 @@ class Execution:
         self._state, self._world, self._instruction = state, state.world, instruction
         self._temporaries = Cells(state.world.words)
         self._guard = TRUE
-        self._must_align = bool(
-            re.match(self._world.target.needs_alignment or "$^", instruction.text)
-        )
+        self._must_align = bool(re.match(self._world.target.needs_alignment, instruction.text))
         self.faults: list[tuple[str, Term]] = []
         self.exits: dict[Term, Term] = {}
         """For each address that can come next, when it does."""
         self._resumed: defaultdict[int, Term] = defaultdict(lambda: FALSE)
         if self._world.file.unresolved.intersection(range(instruction.offset, instruction.end)):
             raise Unsupported("it needs a kind of relocation that is not supported")
+        if re.match(self._world.target.misdescribed, instruction.text):
+            raise Unsupported("Ghidra's description of it is wrong")
         for index, operation in enumerate(instruction.operations):
             self._guard |= self._resumed[index]
             if self._guard is not FALSE:

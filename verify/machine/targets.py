@@ -10,6 +10,8 @@ import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+_NOTHING = "(?!)"
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -57,7 +59,11 @@ class Target:
     quotient_by_zero: int = 0
     undefined_flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By a pattern for an instruction's text. Ghidra keeps them; a processor need not."""
-    needs_alignment: str = ""
+    misdescribed: str = _NOTHING
+    """A pattern for instructions whose p-code is known to be wrong."""
+    narrow_signed_loads: str = _NOTHING
+    """A pattern for loads that sign-extend to 32 bits, where Ghidra extends straight to 64."""
+    needs_alignment: str = _NOTHING
     """A pattern for instructions that fault unless their operand is aligned to 16 bytes."""
 
 
@@ -86,7 +92,9 @@ X86_64 = Target(
     undefined_flags={
         r"I?MUL ": ("SF", "ZF", "PF"),
         r"I?DIV ": ("CF", "OF", "SF", "ZF", "PF"),
+        r"SHR ": ("OF",),  # Defined for a count of 1, but Ghidra then clears it.
         r"(SH[LR]D?|SA[LR]|R[OC][LR]) (?!.*,(0x)?1$)": ("OF",),
+        r"SH[LR] ([A-D][LHX]|[SD]IL?|[BS]PL?|R\d+[BW]|(byte|word) .*),(?!(0x)?[1-7]$)": ("CF",),
         r"(BT[CRS]?|[LT]ZCNT|BEXTR) ": ("OF", "SF", "PF"),
         r"(ANDN|BLS[IR]|BLSMSK|BZHI) ": ("PF",),
     },
@@ -109,6 +117,8 @@ AARCH64 = Target(
     even_pairs=True,
     bytewide_bool=True,
     traps=("brk", "udf"),
+    misdescribed="ldpsw ",
+    narrow_signed_loads=r"ld\w*s[bh] w",
 )
 RISCV64 = Target(
     "riscv64",

@@ -43,7 +43,7 @@ class Plan:
             raise InputError(self._why_empty())
 
     def _selected(self) -> Iterator[Job]:
-        return ((i, key) for i, subject in enumerate(self.subjects) for key in subject.keys())
+        return ((i, key) for i, subject in enumerate(self.subjects) for key in subject.keys())  # noqa: SIM118
 
     def jobs(self) -> Iterator[Job]:
         part, parts = self.request.options.get("shard", (1, 1))
@@ -95,8 +95,9 @@ class Plan:
         if len(files) == len(self.subjects) and not any(file.claims for file in files):
             passed = sum(len(file.passed_over) for file in files)
             return (
-                f"{', '.join(file.name for file in files)}: nothing to check ({passed} functions passed"
-                " over); name a function like i32_add_u8, pair @src with @tgt, or give --spec"
+                f"{', '.join(file.name for file in files)}: nothing to check (functions passed"
+                f" over: {passed}); name a function like i32_add_u8, pair @src with @tgt, or give"
+                " --spec or --against"
             )
         names = [name for file in files for name in file.claims]
         patterns = self.request.options.get("function", [""])
