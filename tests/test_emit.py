@@ -28,7 +28,8 @@ PROGRAM = """
     #define CHECKED(A, op, B) EACH(A, B) { \\
         A want, got; \\
         bool overflows = __builtin_##op##_overflow(a, b, &want); \\
-        wrong += overproof_##A##_##op##_##B(a, b, &got) != overflows || (!overflows && got != want); }
+        wrong += overproof_##A##_##op##_##B(a, b, &got) != overflows; \\
+        wrong += !overflows && got != want; }
     #define SATURATING(T, op, bound) EACH(T, T) { \\
         T want; \\
         if (__builtin_##op##_overflow(a, b, &want)) want = bound; \\

@@ -224,6 +224,26 @@ def test_every_stage_of_a_strategy(cli):
     assert later == ["", "O2", "x86-64", "aarch64", "riscv64"] * 3
 
 
+def test_arguments_beyond_the_registers(cli, write):
+    parameters = "i8 signext %a, i128 %b, i128 %c, i128 %d, i128 %e, i16 zeroext %f, i128 %g"
+    body = """
+      %wide = zext i16 %f to i128
+      %x = add i128 %d, %wide
+      %y = sub i128 %e, %g
+      %z = sub i128 %x, %y
+      %negative = icmp slt i8 %a, 0
+      %first = insertvalue {i128, i1} poison, i128 %z, 0
+      %both = insertvalue {i128, i1} %first, i1 %negative, 1
+      ret {i128, i1} %both
+    """
+    functions = (
+        f"define {{i128, i1}} @{name}({parameters}) {{{body}}}\n" for name in ("src", "tgt")
+    )
+    write("many.ll", "".join(functions))
+    outcome = cli("check", "many.ll", "--stages", "x86-64,aarch64,riscv64", *QUICK)
+    assert (outcome.returncode, outcome.json["summary"]["proved"]) == (0, 4)
+
+
 @pytest.mark.parametrize(
     ("step", "culprit"), [("optimised", "LLVM's -O2"), ("compiled", "code generation for aarch64")]
 )

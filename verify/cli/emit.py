@@ -52,7 +52,8 @@ def emit_command(
             raise InputError("say which types the library is for, such as --types i32,u64")
         values.setdefault("op", "add,sub,mul")
     wanted = [Contract(each) for each in contracts or CONTRACTS.choices]
-    made = library.build(plan_for(strategies, values), TARGETS[target], wanted, form)
+    plan = plan_for(strategies, values)
+    made = library.build(plan, TARGETS[target], wanted, form)
     if made.failures:
         for result in made.failures:
             click.echo(description(result))
@@ -71,5 +72,7 @@ def emit_command(
         click.echo(
             printable(f"{prefix}{each.name:<{column}}  {count:>3} instructions  {each.strategy}")
         )
+    if absent := library.left_out(made, plan):
+        click.echo(f"left out, for want of a strategy: {', '.join(absent)}")
     click.echo(f"proved {len(made.chosen)} functions for {target}; wrote {output} and {header}")
     return 0

@@ -81,7 +81,10 @@ def object_of(ir: str, target: Target) -> bytes:
 
 
 def code_of(data: bytes, name: str) -> Code:
-    found = list(instructions(read_object(data), name))
+    """Without the no-ops that align loops."""
+    found = [
+        i for i in instructions(read_object(data), name) if "nop" not in i.text.lower().split()[0]
+    ]
     size = Size(len(found), sum(i.is_branch for i in found), sum(i.size for i in found))
     lines = (f"{i.offset - found[0].offset:>3x}  {i.text.replace(name + '+', '')}" for i in found)
     return Code(size, tuple(lines))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from verify.checking import from_ir
@@ -90,6 +91,15 @@ def _best(
                 failures.append(result)
     chosen = [best[name] for name in queues if name in best]
     return sorted(chosen, key=lambda each: each.name), [f for f in failures if f.name not in best]
+
+
+def left_out(library: Library, plan: Plan) -> list[str]:
+    """Each operation and type that was asked for, and that no function starts from."""
+    options = plan.request.options
+    specs = [spec_of(each.name) for each in library.chosen]
+    present = {(spec.op.name, spec.operands[0]) for spec in specs}
+    asked = product(options.get("op", ()), options.get("types", ()))
+    return [f"{op} on {type}" for op, type in asked if (op, type) not in present]
 
 
 def header(library: Library, target: Target, form: Form) -> str:

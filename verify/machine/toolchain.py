@@ -10,7 +10,7 @@ import llvmlite.binding as llvm
 from verify.machine.targets import HOST, Target
 from verify.native.jit import optimise
 
-_CHOICE_OF_CPU = re.compile(r' "(?:target-cpu|tune-cpu|target-features)"="[^"]*"')
+_FOR_ONE_TARGET = re.compile(r' "(?:target-cpu|tune-cpu|target-features|probe-stack)"="[^"]*"')
 
 
 @cache
@@ -27,10 +27,11 @@ def _parsed(text: str, target: Target) -> llvm.ModuleRef:
     """As a module for the target, whatever it was written for."""
     layout = f'target datalayout = "{_machine(target).target_data}"\n'
     if f'target triple = "{target.triple.partition("-")[0]}-' not in text:
-        text = _CHOICE_OF_CPU.sub("", text)
+        text = _FOR_ONE_TARGET.sub("", text)
         text = re.sub(r"^!llvm\.module\.flags = .*", "", text, flags=re.M)
     text = re.sub(r"^(target (datalayout|triple)|source_filename) = .*", "", text, flags=re.M)
-    text = re.sub(r"^(attributes #\d+ = \{) \}", r"\1 nocallback }", text, flags=re.M)
+    # A group may have been emptied, which LLVM rejects.
+    text = re.sub(r"^(attributes #\d+ = \{) \}", r'\1 "none" }', text, flags=re.M)
     module = llvm.parse_assembly(layout + text, llvm.create_context())
     module.triple = target.triple
     module.verify()
