@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from verify.checking.audit import Audit
 from verify.checking.from_python import pose
@@ -13,10 +11,9 @@ from verify.checking.pipeline import check
 from verify.checking.problems import Problem
 from verify.checking.results import CrossCheck, Native, Result
 from verify.checking.settings import Settings
+from verify.checking.width_cases import Case, cases, described
 from verify.errors import InputError, Unsupported
 from verify.language.definitions import Definition
-from verify.language.widths import Refinement, Split
-from verify.language.words import NotCovered
 from verify.solve.decide import first_instance
 from verify.solve.goals import Query, integer_queries
 from verify.solve.ladder import Budget, Climb, ask
@@ -25,71 +22,12 @@ from verify.spec.operations import Op, convert
 from verify.spec.types import WIDEST, IntType
 from verify.terms import graph
 from verify.terms.graph import substitute, variables
-from verify.terms.numbers import Number, as_linear, concrete, from_linear, instantiate
-from verify.terms.region import Region, combine
+from verify.terms.numbers import concrete
 
-VARIABLES = ("n", "m")
-_MOST_CASES = 400
 _EFFORT = 500_000
 _ROUNDS = 2
 _MOST_SUSPECTS = 8
 """How many widths are tried one by one, where the general proof leaves room for a fault."""
-
-
-class Case(NamedTuple):
-    types: tuple[IntType, ...]
-    region: Region
-
-    def refined(self, refinement: Refinement) -> Case:
-        def replaced(number: Number) -> Number:
-            return instantiate(number, refinement.substitution)
-
-        constraints = [*self.region.constraints, *refinement.constraints]
-        region = Region(as_linear(replaced(from_linear(*each))) for each in constraints)
-        case = Case(tuple(t._replace(width=replaced(t.width)) for t in self.types), region)
-        # Where the constraints pin a variable, substitute it, so that equal widths are one term.
-        for linear, constant in [] if region.is_empty() else region.constraints:
-            if linear and region.minimum(combine(linear, (), -1)) == constant:
-                for name, factor in linear:
-                    if abs(factor) == 1:
-                        value = from_linear(linear, constant) * -factor + from_linear(((name, 1),))
-                        return case.refined(Refinement(substitution={name: value}))
-        return case
-
-    def at(self, widths: Mapping[str, int]) -> tuple[IntType, ...]:
-        return tuple(t._replace(width=instantiate(t.width, widths)) for t in self.types)
-
-
-def symbolic_types(signs: Sequence[bool], mixed: bool) -> tuple[IntType, ...]:
-    if mixed and len(signs) > len(VARIABLES):
-        raise Unsupported(f"it has more than {len(VARIABLES)} independent widths")
-    names = VARIABLES if mixed else VARIABLES[:1] * len(signs)
-    return tuple(
-        IntType(from_linear(((n, 1),)), sign) for n, sign in zip(names, signs, strict=False)
-    )
-
-
-def cases(
-    definition: Definition, op: Op | None, types: tuple[IntType, ...]
-) -> Iterator[tuple[Case, tuple[Problem, Verdict] | None]]:
-    """Each case with its problem, or None if it is not covered. Its region is assumed meanwhile."""
-    waiting = [Case(types, Region(as_linear(type.width - 1) for type in types))]
-    for _ in range(_MOST_CASES):
-        if not waiting:
-            return
-        case = waiting.pop()
-        if not case.region.is_empty():
-            graph.forget()
-            with case.region.assumed():
-                try:
-                    posed = pose(definition, op, case.types)
-                except Split as split:
-                    waiting += [case.refined(each) for each in reversed(split.cases)]
-                    continue
-                except NotCovered:
-                    posed = None
-                yield case, posed
-    raise Unsupported(f"the strategy tells more than {_MOST_CASES} cases of widths apart")
 
 
 def check_all_widths(
@@ -107,7 +45,7 @@ def check_all_widths(
     try:
         for case, posed in cases(definition, op, types):
             if posed is None:
-                left_out.append(_described(case, types))
+                left_out.append(described(case, types))
                 continue
             theorem = theorem or _theorem(posed[0], types)
             if posed[1] is Verdict.REFUTED:
@@ -116,7 +54,7 @@ def check_all_widths(
             found, complete = _suspects(case, posed[0], budget)
             suspects += found
             doubt = doubt or (
-                "" if complete else f"no general proof where {_described(case, types)}"
+                "" if complete else f"no general proof where {described(case, types)}"
             )
     except (Unsupported, InputError) as reason:
         return replace(blank, reason=str(reason))
@@ -227,29 +165,3 @@ def _smallest(
     if any(type.width > WIDEST for type in case.at(best)):
         raise Unsupported(f"a case starts above {WIDEST} bits")
     return best
-
-
-def _described(case: Case, general: tuple[IntType, ...]) -> str:
-    """A case's conditions in words."""
-    pairs = dict.fromkeys(
-        zip((t.width for t in general), (t.width for t in case.types), strict=True)
-    )
-    renamed = {name: from_linear(((name, 1),)) for name in case.region.variables}
-    for name, letter in zip(case.region.variables, "jk", strict=False):
-        if (renamed[name], renamed[name]) not in pairs:
-            renamed[name] = from_linear(((letter, 1),))
-    parts = [f"{old} = {instantiate(new, renamed)}" for old, new in pairs if old != new]
-    for index, (linear, constant) in enumerate(case.region.constraints):
-        others = Region(case.region.constraints[:index] + case.region.constraints[index + 1 :])
-        floor = others.minimum(linear)
-        starts_at_one = len(linear) == 1 and linear[0][1] > 0 and constant >= -1
-        if not starts_at_one and (floor is None or floor + constant < 0):
-            more = from_linear(tuple(part for part in linear if part[1] > 0))
-            less = more - from_linear(linear, constant)
-            sides = instantiate(more, renamed), instantiate(less, renamed)
-            parts.append(
-                f"{sides[0]} >= {sides[1]}"
-                if more != 0
-                else f"{instantiate(from_linear(combine(linear, (), -1)), renamed)} <= {constant}"
-            )
-    return " and ".join(parts) or "the widths are any"

@@ -50,15 +50,16 @@ class Differential:
         self.problem, self.model = problem, model
         self.formula = predicted(model, problem.precondition)
         self.reference = self.formula
+        self._unsafe = self.formula.undefined if model.uses_memory else model.exceeded
         if use_spec:
-            skipped = ~problem.precondition | attempt.expected.undefined | model.exceeded
+            skipped = ~problem.precondition | attempt.expected.undefined | self._unsafe
             self.reference = replace(attempt.expected, undefined=skipped)
         subject = model.runnable()
         self._machine = subject if isinstance(subject, MachineCode) else None
         self.harness = Harness(problem.inputs, subject, self.reference)
 
     def replay(self, point: Point) -> str:
-        if satisfying(self.model.exceeded, [point]):
+        if satisfying(self._unsafe, [point]):
             return ""
         if self._machine:
             self._machine.leave_garbage(point)

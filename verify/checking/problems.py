@@ -107,14 +107,15 @@ def _between_programs(
 ) -> tuple[list[tuple[Fault, Term]], list[tuple[str, Term]]]:
     """What only a rewrite has to consider."""
     doubts = []
-    frozen = [v for v in source.choices if not v.name.startswith("undef")]
+    results = (*source.outcome.values, source.outcome.flag)
+    frozen = [v for v in variables(*source.outcome.terms()) if v.name.startswith("freeze")]
     undefs = [v for v in variables(*target.outcome.terms()) if v.name.startswith("undef")]
     if frozen and undefs:
         # A frozen value is the same at every use, so it must match two readings of the target.
         again = {v: fresh("undef", v.width) for v in undefs}
-        results = [v.bits for v in (*target.outcome.values, target.outcome.flag) if v.undefs]
-        varies = any_of(~equal(bits, substitute(bits, again)) for bits in results)
-        if len(frozen) == len(source.choices):
+        unsteady = [v.bits for v in (*target.outcome.values, target.outcome.flag) if v.undefs]
+        varies = any_of(~equal(bits, substitute(bits, again)) for bits in unsteady)
+        if not any(value.undefs for value in results):
             found = found + [(kind, substitute(when, again)) for kind, when in found]
         doubts.append(("the target's result may be undef where the source's is frozen", varies))
     if not target.handlers <= source.handlers:

@@ -22,6 +22,8 @@ from verify.terms.operators import signed
 if TYPE_CHECKING:
     from verify.native.harness import Subject
 
+_MEMORY = ("load", "store")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -39,6 +41,8 @@ class Model:
     cuts: Sequence[LoopCut] = ()
     handlers: frozenset[str] = frozenset()
     """The calls by which it signals."""
+    uses_memory: bool = False
+    """If so, it must never run where it is undefined: it could write anywhere."""
 
 
 class Program(Protocol):
@@ -97,6 +101,7 @@ class IrProgram:
             state.has_loops,
             state.cuts,
             frozenset(it.callee for _, it, _ in state.signals),
+            any(step.instruction.opcode in _MEMORY or "llvm.mem" in step.instruction.callee for step in state.trace),
         )
 
 

@@ -68,6 +68,7 @@ class Instruction:
     indices: tuple[int, ...] = ()
     element: Type = VOID
     """What an alloca holds, or a getelementptr steps over."""
+    is_tail: bool = False
     text: str = ""
     """As LLVM printed it. Empty where a strategy built it."""
 

@@ -168,9 +168,10 @@ class Parser:
         if self.tokens[-2] == "=":
             name, _ = self.take(), self.take()
         opcode = self.take()
-        if opcode in ("tail", "musttail", "notail"):
-            opcode = self.take()
         result = Instruction(opcode, name=name)
+        if opcode in ("tail", "musttail", "notail"):
+            result.is_tail = opcode != "notail"
+            result.opcode = opcode = self.take()
         if opcode in _SHAPES:
             attributes = self.attributes(_TYPE_START.match)
             _SHAPES[opcode](self, result)

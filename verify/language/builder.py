@@ -9,6 +9,7 @@ from verify.ir.model import VOID, Function, Instruction, Operand, Type
 
 MOST_PATHS = 512
 MOST_INSTRUCTIONS = 50_000
+_TOO_MANY_PATHS = f"more than {MOST_PATHS} paths; use select() or loop()"
 HANDLER = Function("@overflow", VOID, (), {"noreturn": ()})
 
 
@@ -39,7 +40,7 @@ class Builder:
         try:
             while self._unexplored:
                 if (paths := paths + 1) > MOST_PATHS:
-                    raise InputError(f"more than {MOST_PATHS} paths; use select() or loop()")
+                    raise InputError(_TOO_MANY_PATHS)
                 self._decisions, self._taken = self._unexplored.pop(), 0
                 self.enter("%entry")
                 try:
@@ -94,6 +95,8 @@ class Builder:
     def branch(self, condition: Operand) -> bool:
         yes, no = self.emit("br", VOID, [condition], labels=("", "")).labels
         if self._taken == len(self._decisions):
+            if len(self._unexplored) > MOST_PATHS:
+                raise InputError(_TOO_MANY_PATHS)
             self._unexplored.append([*self._decisions, False])
             self._decisions.append(True)
         self._taken += 1

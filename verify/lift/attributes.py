@@ -73,7 +73,7 @@ def _constrained_pointer(state: State, pointer: Pointer, attributes: Attributes)
         align = int(attributes["align"][0])
         poison |= ~is_zero(pointer.offset & pointer.offset.like(align - 1))
         poison |= any_of(
-            when for when, n in memory.targets(pointer) if n and state.allocations[n].align < align
+            when & ~memory.is_aligned(state, n, align) for when, n in memory.targets(pointer) if n
         )
     pointer = pointer._replace(poison=poison)
     if "dereferenceable" in attributes:

@@ -13,7 +13,7 @@ from verify.lift.frame import Frame
 from verify.lift.state import Outside, State
 from verify.lift.values import Datum, Pointer, integer, leaves
 from verify.spec.claim import Outcome, Value
-from verify.terms.graph import TRUE
+from verify.terms.graph import TRUE, Term, variable
 from verify.terms.numbers import concrete
 
 
@@ -23,6 +23,8 @@ class Buffer(NamedTuple):
     size: int
     contents: Value | None = None
     """At the start of the buffer. The rest is uninitialised."""
+    unknown: str = ""
+    """Set where nothing promises that it is aligned or writable: a name for those unknowns."""
 
 
 class Returned(NamedTuple):
@@ -63,6 +65,11 @@ def lift(call: Call, unroll: int | None, is_source: bool = False) -> tuple[Outco
     return Outcome(read.values, read.flag, state.trap, undefined), state
 
 
+def is_constant(unknown: str) -> Term:
+    """Whether such a buffer lies in memory that can't be written."""
+    return variable(f"{unknown}.constant", 1)
+
+
 def buffer_alignment(parameter: Operand, size: int) -> int:
     return max(int(parameter.attributes.get("align", ("1",))[0]), min(size & -size, 16))
 
@@ -71,8 +78,12 @@ def _passed(state: State, parameter: Operand, argument: Value | list[Value] | Bu
     if not isinstance(argument, Buffer):
         return list(argument) if isinstance(argument, list) else argument
     align = buffer_alignment(parameter, argument.size)
-    address = memory.allocate(state, str(parameter.value), argument.size, align)
+    low_bits = variable(f"{argument.unknown}.address", 32) if argument.unknown else None
+    align = 1 if argument.unknown else align
+    address = memory.allocate(state, str(parameter.value), argument.size, align, low_bits)
     if argument.contents:
         type = Int(concrete(argument.contents.bits.width))
         memory.write(state, address, memory.encoded(state, argument.contents, type))
+    if argument.unknown:
+        return address._replace(writable=~is_constant(argument.unknown))
     return address

@@ -33,6 +33,7 @@ def intrinsic_name(callee: str) -> str:
 class Frame:
     def __init__(self, state: State, function: Function) -> None:
         self.state, self.function = state, function
+        self._first_own = len(state.allocations)
         self.values: dict[str, Datum] = {}
         self.pending: dict[str, list[Edge]] = {}
         """The edges into each block that has yet to run. Returns lead to the block ""."""
@@ -49,7 +50,7 @@ class Frame:
         claims = {**site, **function.attributes}
         attributes.check_modelled(claims)
         state.stack.append(function)
-        trapped, known = len(state.signals), len(state.allocations)
+        trapped = len(state.signals)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             argument = attributes.constrained(state, argument, parameter.attributes)
             self.values[str(parameter.value)] = attributes.restricted(argument, claims)
@@ -67,7 +68,7 @@ class Frame:
                 else constants.keyword(state, function.returns, "poison")
             )
         (result,) = self.enter("")
-        state.memory = {n: contents for n, contents in state.memory.items() if n < known}
+        state.memory = {n: contents for n, contents in state.memory.items() if n < self._first_own}
         if "noreturn" in claims:
             state.undefined_if(TRUE)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
@@ -240,9 +241,19 @@ class Frame:
         return result
 
     def _arguments(self, it: Instruction) -> list[Datum]:
-        return [
-            attributes.constrained(self.state, self.operand(a), a.attributes) for a in it.operands
-        ]
+        state = self.state
+        arguments = [attributes.constrained(state, self.operand(a), a.attributes) for a in it.operands]
+        if it.is_tail and not it.callee.startswith("@llvm.lifetime"):
+            return list(map(self._without_own_stack, arguments))
+        return arguments
+
+    def _without_own_stack(self, argument: Datum) -> Datum:
+        """A tail call promises not to touch its caller's allocas."""
+        if not isinstance(argument, Pointer):
+            return argument
+        allocations = self.state.allocations
+        own = any_of(when for when, n in memory.targets(argument) if n >= self._first_own and not allocations[n].initial)
+        return argument._replace(readable=argument.readable & ~own, writable=argument.writable & ~own)
 
     def _inlined(self, it: Instruction) -> Datum:
         callee = self.state.module.function(it.callee)

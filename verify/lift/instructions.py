@@ -11,7 +11,7 @@ from verify.lift.values import Datum, Pointer, integer, merged, pointer, poisone
 from verify.spec.claim import Value
 from verify.terms.build import any_of, equal, is_negative, is_zero, ite, less, resize
 from verify.terms.exact import Exact
-from verify.terms.graph import FALSE, TRUE, Term, const
+from verify.terms.graph import FALSE, TRUE, Term, const, substitute
 from verify.terms.numbers import concrete
 
 Meaning: TypeAlias = Callable[..., Datum | None]
@@ -49,10 +49,12 @@ def _select(state: State, it: Instruction, condition: Datum, a: Datum, b: Datum)
 def _freeze(state: State, it: Instruction, datum: Datum) -> Datum:
     if isinstance(datum, list):
         return [_freeze(state, it, each) or [] for each in datum]
-    if datum.poison is FALSE:
-        return Value(datum.bits) if isinstance(datum, Value) else datum
-    bits = integer(datum).bits
-    return Value(ite(datum.poison, state.choice("freeze", bits.width), bits))
+    if isinstance(datum, Pointer) and datum.poison is FALSE:
+        return datum
+    value = integer(datum)
+    fixed = {undef: state.choice("freeze", undef.width) for undef in value.undefs}
+    bits, poison = (substitute(term, fixed) for term in value[:2]) if fixed else value[:2]
+    return Value(bits if poison is FALSE else ite(poison, state.choice("freeze", bits.width), bits))
 
 
 @_means("extractvalue")

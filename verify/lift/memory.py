@@ -29,9 +29,9 @@ def check_size(size: int) -> int:
     return size
 
 
-def allocate(state: State, name: str, size: int, align: int) -> Pointer:
+def allocate(state: State, name: str, size: int, align: int, at: Term | None = None) -> Pointer:
     state.memory[len(state.allocations)] = Contents((None,) * check_size(size))
-    state.allocations.append(Allocation(name, size, align))
+    state.allocations.append(Allocation(name, size, align, address=at))
     return address(state, len(state.allocations) - 1)
 
 
@@ -44,6 +44,13 @@ def targets(pointer: Pointer) -> Iterator[tuple[Term, int]]:
             seen[term] = None
             waiting += term.args[1:]
     return ((equal(pointer.block, term), concrete(term.value)) for term in seen if not term.args)
+
+
+def is_aligned(state: State, number: int, align: int) -> Term:
+    allocation = state.allocations[number]
+    if allocation.align >= align or allocation.address is None:
+        return const(allocation.align >= align, 1)
+    return is_zero(allocation.address & allocation.address.like(align - 1))
 
 
 def read(state: State, pointer: Pointer, size: int, align: int = 1) -> list[Byte]:
@@ -143,12 +150,10 @@ def _places(state: State, pointer: Pointer, size: int, align: int) -> list[tuple
             starts = [concrete(pointer.offset.value)] if pointer.offset.value in starts else []
         if len(starts) > _MOST_OFFSETS:
             raise Unsupported(f"an access with more than {_MOST_OFFSETS:,} possible offsets")
-        if state.allocations[number].align < align:
-            continue
         state.spend(len(starts) * (1 + size // 8))
         for start in starts:
             places.append((when & equal(pointer.offset, pointer.offset.like(start)), number, start))
-            valid.append(places[-1][0] & contents.alive)
+            valid.append(places[-1][0] & contents.alive & is_aligned(state, number, align))
     state.undefined_if(pointer.poison | ~any_of(valid))
     return places
 

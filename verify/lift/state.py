@@ -38,6 +38,8 @@ class Allocation(NamedTuple):
     align: int
     initial: Contents | None = None
     """Set for a global, which is never written."""
+    address: Term | None = None
+    """The low bits of its address, if it may be more aligned than `align` promises."""
 
 
 class Executed(NamedTuple):

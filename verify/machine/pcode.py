@@ -56,8 +56,8 @@ def _bitwise(op: str, words: Words, a: Term, b: Term) -> Term:
 _MEANINGS: dict[str, Callable[..., Term]] = {
     "COPY": lambda _, a: a,
     "INT_ZEXT": lambda _, a: a,
-    "INT_ADD": lambda _, a, b: a + b,
-    "INT_SUB": lambda _, a, b: a + -b if b.op == "const" else a - b,
+    "INT_ADD": lambda w, a, b: w.sum("add", a, b),
+    "INT_SUB": lambda w, a, b: w.sum("sub", a, b),
     "INT_MULT": lambda _, a, b: a * b,
     "INT_2COMP": lambda _, a: -a,
     "INT_NEGATE": lambda _, a: ~a,

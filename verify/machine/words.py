@@ -70,6 +70,14 @@ class Words:
             self._slices[word, start, width] = self._slice(word, start, width)
         return self._slices[word, start, width]
 
+    def sum(self, op: str, a: Term, b: Term) -> Term:
+        """Full words may be limbs. Taken one bit wider, their sum shares a term with its carry."""
+        if op == "sub" and b.op == "const":
+            return a + -b
+        if a.width != 64 or any(x.op == "const" or self._is_dirty(x) for x in (a, b)):
+            return binary(op, a, b)
+        return truncate(binary(op, extend(a, 65, False), extend(b, 65, False)), 64)
+
     def bitwise(self, op: str, a: Term, b: Term) -> Term:
         a, b = (b, a) if a.op == "const" else (a, b)
         width, mask = width_of(a), number(b)

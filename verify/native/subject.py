@@ -29,6 +29,9 @@ from verify.spec.claim import Outcome, Value
 from verify.terms.evaluate import evaluate
 from verify.terms.numbers import concrete
 
+_CRASH = ("store volatile i8 0, ptr null", "unreachable")
+"""A bare `unreachable` would run on into whatever code comes next."""
+
 
 class IrSubject:
     def __init__(self, call: Call, state: State) -> None:
@@ -54,7 +57,7 @@ class IrSubject:
         for position, parameter in enumerate(function.parameters):
             argument = self.call.arguments[position]
             if isinstance(argument, Buffer):
-                name = emitter.alloca(argument.size, buffer_alignment(parameter, argument.size))
+                name = emitter.alloca(argument.size, max(64, buffer_alignment(parameter, argument.size)))
                 if argument.contents:
                     emitter.lines.append(
                         f"store {emitter.typed(argument.contents.bits)}, ptr {name}, align 1"
@@ -98,8 +101,8 @@ class IrSubject:
         """The lines of a block, and the blocks that it can go on to."""
         lines: list[str] = []
         for it in function.blocks[label]:
-            if (label, it) not in self._followed[function]:
-                return [*lines, "unreachable"], ()
+            if (label, it) not in self._followed[function] or it.opcode == "unreachable":
+                return [*lines, *_CRASH], ()
             if (function, it) in self._exits:
                 return lines + self._exit(function, it, suffix), ()
             text = instruction_text(it)

@@ -64,7 +64,7 @@ def body(result: Result) -> list[str]:
 
 def _replay(found: Counterexample, skipped: str) -> str:
     if not found.replay:
-        return f"not run: {skipped or 'it may not end'}"
+        return f"not run: {skipped or 'it may not end, or may write out of bounds'}"
     looks_right = found.expected in (found.replay, *found.replay.split(", "))
     if looks_right and found.kind in (Fault.POISON, Fault.UNDEFINED):
         return f"{found.replay}; right by luck, which an optimiser need not keep"

@@ -29,6 +29,8 @@ class Request:
     config: Config
     everything: bool = False
     """`verify all`: the whole catalogue, at every width."""
+    is_whole_gate: bool = False
+    """The targets are all those of the configuration."""
 
     @staticmethod
     def of(
@@ -39,7 +41,7 @@ class Request:
             config = Config.load(Path(given["config"]))
         else:
             config = Config() if everything else Config.find()
-        request = Request(targets or config.targets(), given, config, everything)
+        request = Request(targets or config.targets(), given, config, everything, not targets)
         if not request.targets and not everything:
             raise InputError(
                 "nothing to check: name a file or a strategy, or list `files` in verify.toml"

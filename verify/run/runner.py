@@ -39,6 +39,8 @@ class Plan:
         if TARGETS.keys() & set(request.settings.stages):
             require_extra()
         self.subjects = subjects or Loader(request).subjects()
+        if request.is_whole_gate:
+            self._require_every_rule_used()
         if next(self._selected(), None) is None:
             raise InputError(self._why_empty())
 
@@ -89,6 +91,16 @@ class Plan:
             yield from in_workers(guarded, jobs, died, self.request.jobs, limit * allowance)
         finally:
             gc.unfreeze()
+
+    def _require_every_rule_used(self) -> None:
+        """After a typing mistake or a renaming, a function would silently go unchecked."""
+        config, used = self.request.config, set()
+        for file in self.subjects:
+            for name in [*file.claims, *file.passed_over] if isinstance(file, FileSubject) else ():
+                used |= {rule.place for rule in config.rules_for(name, file.path)}
+        for rule in config.rules:
+            if rule.place not in used and not rule.options.get("skip"):
+                raise InputError(f"{rule.place}it matches no function")
 
     def _why_empty(self) -> str:
         files = [subject for subject in self.subjects if isinstance(subject, FileSubject)]

@@ -8,7 +8,8 @@ from random import Random
 from typing import NamedTuple, Protocol
 
 from verify.checking import from_python
-from verify.checking.all_widths import check_all_widths, symbolic_types
+from verify.checking.all_widths import check_all_widths
+from verify.checking.width_cases import symbolic_types
 from verify.checking.pipeline import check
 from verify.checking.problems import Problem
 from verify.checking.results import Result, Scope

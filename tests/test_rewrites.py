@@ -1,0 +1,118 @@
+"""Refinement, loops and flag inference."""
+
+import pytest
+
+import verify
+
+
+def pair(source, target, parameters="i8 %x", returns="i8"):
+    sides = (("src", source), ("tgt", target))
+    return "".join(f"define {returns} @{name}({parameters}) {{\n{body}\n}}\n" for name, body in sides)
+
+
+@pytest.mark.parametrize(("source", "target", "verdict"), [
+    ("%r = add nsw i8 %x, 1 ret i8 %r", "%r = add i8 %x, 1 ret i8 %r", "proved"),
+    ("%r = add i8 %x, 1 ret i8 %r", "%r = add nsw i8 %x, 1 ret i8 %r", "refuted"),
+    ("ret i8 %x", "%r = freeze i8 %x ret i8 %r", "proved"),
+    ("%r = freeze i8 %x ret i8 %r", "ret i8 %x", "refuted"),
+    ("%r = freeze i8 poison ret i8 %r", "ret i8 42", "proved"),
+    ("%f = freeze i8 poison %r = add i8 %f, %f ret i8 %r", "ret i8 42", "proved"),
+    ("%f = freeze i8 poison %r = add i8 %f, %f ret i8 %r", "ret i8 43", "refuted"),
+    ("%r = freeze i8 undef ret i8 %r", "ret i8 undef", "refuted"),
+    ("ret i8 undef", "ret i8 poison", "refuted"),
+    ("%r = add i8 undef, %x ret i8 %r", "%r = mul i8 %x, %x ret i8 %r", "proved"),
+    ("ret i8 0", "%r = and i8 %x, 0 ret i8 %r", "refuted"),
+    ("%q = udiv i8 1, 0 ret i8 %q", "ret i8 1", "undecided"),
+    ("call void @llvm.trap() unreachable", "ret i8 1", "refuted"),
+])  # fmt: skip
+def test_refinement(write, source, target, verdict):
+    (result,) = verify.check(write("pair.ll", pair(source, target)))
+    assert (result.verdict, result.native.mismatches) == (verdict, 0)
+
+
+def test_arguments_are_undef_on_request(write):
+    file = write("pair.ll", pair("%r = mul i8 %x, 2 ret i8 %r", "%r = add i8 %x, %x ret i8 %r"))
+    (plain,), (strict,) = verify.check(file), verify.check(file, undef_arguments=True)
+    assert (plain.verdict, plain.assumptions) == ("proved", ("no argument is undef",))
+    assert strict.counterexample.inputs == ["undef"]
+
+
+@pytest.mark.parametrize("access", ["%v = load i16, ptr %p, align 2", "%v = load i8, ptr %p store i8 %v, ptr %p"])
+def test_a_pointer_may_be_misaligned_or_constant(write, access):
+    text = pair("ret void", f"{access} ret void", "ptr dereferenceable(2) %p", "void")
+    assert verify.check(write("pair.ll", text)).results[0].reason == "undefined behaviour"
+
+
+def test_two_files_are_matched_by_name(write):
+    before = write("before.ll", "define i8 @f(i8 %x) { %r = mul i8 %x, 4 ret i8 %r }")
+    after = write("after.ll", "define i8 @f(i8 %x) { %r = shl nuw i8 %x, 2 ret i8 %r }")
+    assert verify.check(before, against=after).ok
+    assert verify.check(after, against=before).exit_status == 1
+
+
+COUNT = """entry: br label %head
+    head: %i = phi i32 [0, %entry], [%next, %body] %s = phi i32 [0, %entry], [%t, %body]
+      %more = icmp ult i32 %i, %n br i1 %more, label %body, label %done
+    body: {step} %next = add {flag} i32 %i, 1 br label %head
+    done: ret i32 %s"""
+
+
+def loop(write, source, step, flag="", **options):
+    text = pair(source, COUNT.format(step=step, flag=flag), "i32 noundef %n", "i32")
+    (result,) = verify.check(write("loop.ll", text), timeout=10, **options)
+    return result
+
+
+def test_a_counting_loop_is_proved_for_any_trip_count(write):
+    result = loop(write, "%r = mul i32 %n, 3 ret i32 %r", "%t = add i32 %s, 3")
+    assert (result.verdict, result.method) == ("proved", "induction")
+
+
+def test_a_fault_on_the_thousandth_iteration_is_never_proved(write):
+    step = "%late = icmp eq i32 %i, 999 %d = select i1 %late, i32 2, i32 1 %t = add i32 %s, %d"
+    assert loop(write, "ret i32 %n", step).verdict != "proved"
+
+
+def test_loops_in_step_need_no_closed_form(write):
+    step = "%u = mul i32 %s, 31 %t = xor i32 %u, %i"
+    assert loop(write, COUNT.format(step=step, flag=""), step, "nuw").verdict == "proved"
+
+
+def test_a_stated_invariant_is_proved_before_it_is_used(write):
+    source, step = "%r = and i32 %n, 1 ret i32 %r", "%t = sub i32 1, %s"
+    assert loop(write, source, step, invariant="%s == %i & 1").verdict == "proved"
+    late = "%late = icmp eq i32 %i, 70000 %u = sub i32 1, %s %t = select i1 %late, i32 %s, i32 %u"
+    assert loop(write, source, late, invariant=["%s == %i & 1", "1 == 0"]).verdict != "proved"
+
+
+def test_a_loop_that_never_ends_is_refuted(write):
+    text = """define i8 @u8_to_u8(i8 %a) {
+        entry: br label %spin
+        spin: %stuck = icmp eq i8 %a, 255 br i1 %stuck, label %spin, label %done
+        done: ret i8 %a }"""
+    (result,) = verify.check(write("spin.ll", text))
+    assert (result.reason, result.counterexample.inputs) == ("never returns", ["255"])
+
+
+def test_inference(cli, write):
+    average = """define i32 @average(i8 %a, i8 %b) {
+        %x = zext i8 %a to i32 %y = zext i8 %b to i32
+        %p = call {i32, i1} @llvm.sadd.with.overflow.i32(i32 %x, i32 %y)
+        %q = call {i32, i1} @llvm.usub.with.overflow.i32(i32 %x, i32 %y)
+        %d = sub i32 %x, 1 ret i32 %d }"""
+    scaled = pair("%m = mul nuw nsw i8 %x, 8 %r = sdiv i8 %m, 8 ret i8 %r", "ret i8 %x")
+    done = cli("infer", write("flags.ll", average + scaled), "--format", "json")
+    answers = {
+        (each["question"], each["instruction"][:2], each["flag"]): each["answer"]["verdict"]
+        for each in done.json["findings"]
+    }
+    assert answers == {
+        ("add", "%d", "nsw"): "proved",
+        ("add", "%d", "nuw"): "refuted",
+        ("never fires", "%p", ""): "proved",
+        ("never fires", "%q", ""): "refuted",
+        ("holds", "", ""): "proved",
+        ("drop", "%m", "nuw"): "proved",
+        ("drop", "%m", "nsw"): "refuted",
+    }
+    assert "the source needs nsw" in cli("infer", "flags.ll").stdout
