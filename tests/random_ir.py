@@ -62,7 +62,9 @@ class Writer:
         pick = self.random
         if pick.random() < 0.25:
             top = 1 << (width - 1)
-            number = pick.choice([0, 1, -1, top, top - 1, pick.randrange(width), pick.getrandbits(width)])
+            number = pick.choice(
+                [0, 1, -1, top, top - 1, pick.randrange(width), pick.getrandbits(width)]
+            )
             return str(number % (2 * top))
         name, own = pick.choice(self.values[-5:])
         if own > width:
@@ -107,13 +109,18 @@ class Writer:
 
     def memory(self, w):
         stored, loaded = (self.random.choice([8, 16, 32, 64]) for _ in range(2))
-        to, at = (f"getelementptr inbounds i8, ptr %slot, i64 {self.random.randrange(9)}" for _ in "ab")
+        to, at = (
+            f"getelementptr inbounds i8, ptr %slot, i64 {self.random.randrange(9)}" for _ in "ab"
+        )
         self.lines.append(f"store i{stored} {self.value(stored)}, ptr {self.emit(to)}, align 1")
         self.emit(f"load i{loaded}, ptr {self.emit(at)}, align 1", loaded)
 
     def guard(self, w):
         self.label = self.fresh()
-        self.lines += [f"br i1 {self.condition()}, label %trap, label %{self.label}", f"{self.label}:"]
+        self.lines += [
+            f"br i1 {self.condition()}, label %trap, label %{self.label}",
+            f"{self.label}:",
+        ]
 
     def diamond(self, w):
         arms, join, incoming = [self.fresh(), self.fresh()], self.fresh(), []
@@ -139,7 +146,11 @@ class Writer:
         parameters = ", ".join(f"i{width} {name}" for name, width in self.values)
         self.steps(self.random.randint(1, 5))
         name, width = self.values[-1]
-        head = [f"define i{width} @{symbol}({parameters}) {{", "entry:", "%slot = alloca i128, align 16"]
+        head = [
+            f"define i{width} @{symbol}({parameters}) {{",
+            "entry:",
+            "%slot = alloca i128, align 16",
+        ]
         head.append(f"store i128 {self.random.getrandbits(128)}, ptr %slot")
         tail = [f"ret i{width} {name}", "trap:", "call void @llvm.trap()", "unreachable", "}"]
         return "\n".join([*head, *self.lines, *tail, ""])
@@ -198,7 +209,9 @@ def disagreement(module, function, address, random):
         if not values[formula.undefined][index]:
             status, result = native(address, *point.values())
             promised = not status and not values[poison][index]
-            if status != values[formula.trap][index] or (promised and result != values[bits][index]):
+            if status != values[formula.trap][index] or (
+                promised and result != values[bits][index]
+            ):
                 return f"native code gives {result} (status {status}) at {point}"
     # At one point, both formulas must admit the evaluated outcome.
     outcome = all_of(equal(term, term.like(values[term][0])) for term in roots)
@@ -218,7 +231,9 @@ def disagreements(batch):
     module = Module(canonical(whole.encode(), "random.ll").text)
     library = Library(whole, {}, level=2 * (batch % 2))
     for name, text in texts.items():
-        if found := disagreement(module, module.function(f"@{name}"), library.address(name), random):
+        if found := disagreement(
+            module, module.function(f"@{name}"), library.address(name), random
+        ):
             yield f"batch {batch}:\n{text}{found}\n"
 
 

@@ -110,7 +110,10 @@ def test_standard_input(cli):
 
 def test_a_function_that_llvm_rejects_costs_the_others_nothing(write):
     old = "define i64 @u8_to_u64(i8 %a) {\n  ret i64 zext (i32 1 to i64)\n}\n"
-    assert [each.verdict for each in verify.check(write("f.ll", old + GOOD))] == ["undecided", "proved"]
+    assert [each.verdict for each in verify.check(write("f.ll", old + GOOD))] == [
+        "undecided",
+        "proved",
+    ]
 
 
 def test_checking_runs_no_constructor_and_no_outside_call(write, tmp_path):

@@ -7,7 +7,9 @@ import verify
 
 def pair(source, target, parameters="i8 %x", returns="i8"):
     sides = (("src", source), ("tgt", target))
-    return "".join(f"define {returns} @{name}({parameters}) {{\n{body}\n}}\n" for name, body in sides)
+    return "".join(
+        f"define {returns} @{name}({parameters}) {{\n{body}\n}}\n" for name, body in sides
+    )
 
 
 @pytest.mark.parametrize(("source", "target", "verdict"), [
@@ -37,7 +39,9 @@ def test_arguments_are_undef_on_request(write):
     assert strict.counterexample.inputs == ["undef"]
 
 
-@pytest.mark.parametrize("access", ["%v = load i16, ptr %p, align 2", "%v = load i8, ptr %p store i8 %v, ptr %p"])
+@pytest.mark.parametrize(
+    "access", ["%v = load i16, ptr %p, align 2", "%v = load i8, ptr %p store i8 %v, ptr %p"]
+)
 def test_a_pointer_may_be_misaligned_or_constant(write, access):
     text = pair("ret void", f"{access} ret void", "ptr dereferenceable(2) %p", "void")
     assert verify.check(write("pair.ll", text)).results[0].reason == "undefined behaviour"

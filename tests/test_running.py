@@ -35,7 +35,9 @@ def test_known_wrong_lowerings_are_wrong_where_they_say():
 
 def test_bias_without_one_of_its_xors_is_reported(cli, write):
     source = (ROOT / "strategies/crystal.py").read_text()
-    write("broken.py", source.replace("flip(same_sign(op, flip(a), b))", "same_sign(op, flip(a), b)"))
+    write(
+        "broken.py", source.replace("flip(same_sign(op, flip(a), b))", "same_sign(op, flip(a), b)")
+    )
     done = cli("check", "broken.py::bias", "--types", "i8,u8,u64")
     assert done.returncode == 1
     for part in ("wrong value", "a: i8 = 0 (0x00)", "range -128 to 127", "native ", "xor i8"):
@@ -45,7 +47,8 @@ def test_bias_without_one_of_its_xors_is_reported(cli, write):
 
 
 @pytest.mark.parametrize(
-    "planted", ["%r = add i64 %t.1, 1", "%c = icmp eq i64 %t.1, 300\n%r = select i1 %c, i64 0, i64 %t.1"]
+    "planted",
+    ["%r = add i64 %t.1, 1", "%c = icmp eq i64 %t.1, 300\n%r = select i1 %c, i64 0, i64 %t.1"],
 )
 def test_a_fault_in_the_native_code_alone_is_caught(monkeypatch, planted):
     original = IrSubject._function
@@ -61,7 +64,9 @@ def test_a_fault_in_the_native_code_alone_is_caught(monkeypatch, planted):
 
 
 def test_native_case_counts():
-    narrow, wide = verify.check("crystal.bias", types="i8,i128", function=["i8_add_i8", "i128_add_i8"])
+    narrow, wide = verify.check(
+        "crystal.bias", types="i8,i128", function=["i8_add_i8", "i128_add_i8"]
+    )
     assert (narrow.native.cases, narrow.native.exhaustive) == (65536, True)
     assert wide.native.cases >= 100_000
 
@@ -106,7 +111,9 @@ def test_an_interruption_leaves_no_process(interruption):
 
 def test_shards_partition_a_run():
     def names(**options):
-        return [each.name for each in verify.check("crystal.mul", types="i8,u8,i16", fuzz=0, **options)]
+        return [
+            each.name for each in verify.check("crystal.mul", types="i8,u8,i16", fuzz=0, **options)
+        ]
 
     assert sorted(name for k in (1, 2, 3, 4) for name in names(shard=f"{k}/4")) == sorted(names())
 

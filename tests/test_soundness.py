@@ -38,7 +38,9 @@ def test_a_context_is_discarded_after_an_error():
 def test_a_context_is_discarded_after_it_runs_out_of_effort():
     session = Session()
     words = "".join(f"(declare-const {name} (_ BitVec 64))" for name in "abc")
-    hard = f"{words}(assert (distinct (bvmul a (bvor b c)) (bvmul a (bvsub (bvadd b c) (bvand b c)))))"
+    hard = (
+        f"{words}(assert (distinct (bvmul a (bvor b c)) (bvmul a (bvsub (bvadd b c) (bvand b c)))))"
+    )
     assert session.check(hard, [], 2000, soon()).status == "unknown"
     assert session.check(SATISFIABLE, [], 1000, soon()).status == "sat"
 

@@ -24,7 +24,9 @@ ADDER = """
 
 
 def general(write, line, **options):
-    return verify.check(write("adder.py", ADDER.format(line)), widths="any", fuzz=0, **options).results
+    return verify.check(
+        write("adder.py", ADDER.format(line)), widths="any", fuzz=0, **options
+    ).results
 
 
 def test_crystal_is_proved_for_all_widths():
@@ -59,8 +61,7 @@ def test_looking_inside_a_width_falls_back_to_a_sweep(write, line):
 def test_conditions_are_part_of_the_theorem(write):
     (result,) = general(write, "require(a.width % 2 == 0 and a.width <= 32)")
     assert result.verdict == "proved"
-    assert "n is odd" in result.theorem
-    assert "n >= 34" in result.theorem
+    assert result.theorem.startswith("for all widths n, where n is even and n <= 32, it signals")
 
 
 def test_a_sweep_speaks_in_ranges(cli, write):
@@ -95,7 +96,9 @@ def test_symbolic_terms_agree_with_those_lifted_at_real_widths(strategy):
     random, compared = Random(strategy.name), 0
     op = random.choice(strategy.ops)
     for signs in strategy.signs(type_count(strategy, op)):
-        for case, posed in cases(strategy, op, symbolic_types(signs, strategy.types is Types.MIXED)):
+        for case, posed in cases(
+            strategy, op, symbolic_types(signs, strategy.types is Types.MIXED)
+        ):
             draws = ({n: random.randint(1, 40) for n in "nm"} for _ in range(400 if posed else 0))
             constraints = [from_linear(*each) for each in case.region.constraints]
             inside = (w for w in draws if all(instantiate(c, w) >= 0 for c in constraints))
@@ -103,12 +106,23 @@ def test_symbolic_terms_agree_with_those_lifted_at_real_widths(strategy):
                 continue
             problem = pose(strategy, op, case.at(widths))[0]
             symbolic, lifted = posed[0].attempt(0), problem.attempt(0)
-            ours = at_widths([*symbolic.subject.outcome.terms(), *symbolic.expected.terms()], widths)
+            ours = at_widths(
+                [*symbolic.subject.outcome.terms(), *symbolic.expected.terms()], widths
+            )
             theirs = [*lifted.subject.outcome.terms(), *lifted.expected.terms()]
             points = []
             for _ in range(40):
-                row = [random.choice([*x.type.boundary_values(), random.getrandbits(99)]) for x in problem.inputs]
-                points.append({v: n for x, n in zip(problem.inputs, row, strict=True) for v in (x.bits, variable(x.bits.name, x.bits.width))})
+                row = [
+                    random.choice([*x.type.boundary_values(), random.getrandbits(99)])
+                    for x in problem.inputs
+                ]
+                points.append(
+                    {
+                        v: n
+                        for x, n in zip(problem.inputs, row, strict=True)
+                        for v in (x.bits, variable(x.bits.name, x.bits.width))
+                    }
+                )
             values = evaluate_all([*ours, *theirs], points)
             assert [values[term] for term in ours] == [values[term] for term in theirs]
             compared += 1

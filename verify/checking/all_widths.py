@@ -25,67 +25,63 @@ from verify.terms.graph import substitute, variables
 from verify.terms.numbers import concrete
 
 _EFFORT = 500_000
-_ROUNDS = 2
 _MOST_SUSPECTS = 8
 """How many widths are tried one by one, where the general proof leaves room for a fault."""
+Typing = tuple[IntType, ...]
 
 
 def check_all_widths(
-    definition: Definition,
-    op: Op | None,
-    types: tuple[IntType, ...],
-    blank: Result,
-    settings: Settings,
+    definition: Definition, op: Op | None, types: Typing, blank: Result, settings: Settings, rounds: int
 ) -> Result | None:
-    """None if no width is covered."""
+    """None if no width is covered. `rounds` bounds the effort on each case."""
     audit = Audit(settings)
-    budget = Budget(time.monotonic() + settings.timeout, on_proof=audit.on_proof)
-    blank = replace(blank, native=Native(skipped="the widths are symbolic"))
-    left_out, theorem, assumptions, suspects, doubt = [], "", {}, [], ""
+    budget = Budget(time.monotonic() + settings.timeout, rounds, on_proof=audit.on_proof)
+    result = replace(blank, native=Native(skipped="the widths are symbolic"))
+    covered: list[str] = []
+    left_out: list[str] = []
+    suspects: list[Typing] = []
     try:
         for case, posed in cases(definition, op, types):
+            (covered if posed else left_out).append(described(case, types))
             if posed is None:
-                left_out.append(described(case, types))
                 continue
-            theorem = theorem or _theorem(posed[0], types)
-            if posed[1] is Verdict.REFUTED:
-                blank = replace(blank, expected=Verdict.REFUTED)
-            assumptions |= dict.fromkeys(posed[0].assumptions[: not assumptions])
-            found, complete = _suspects(case, posed[0], budget)
+            problem, expected = posed
+            if not result.theorem:
+                result = replace(result, theorem=_theorem(problem, types), assumptions=problem.assumptions)
+            if expected is Verdict.REFUTED:
+                result = replace(result, expected=expected)
+            found, complete = _suspects(case, problem, budget)
             suspects += found
-            doubt = doubt or (
-                "" if complete else f"no general proof where {described(case, types)}"
-            )
+            if not complete and not result.reason:
+                result = replace(result, reason=f"no general proof where {covered[-1]}")
     except (Unsupported, InputError) as reason:
-        return replace(blank, reason=str(reason))
-    if not theorem:
-        return None
-    for suspect in sorted(
-        suspects, key=lambda row: sorted((concrete(t.width) for t in row), reverse=True)
-    ):
+        result = replace(result, reason=str(reason))
+    if failure := _smallest_failure(definition, op, suspects, result, settings):
+        return failure
+    if result.reason or not covered:
+        return result if result.reason else None
+    scope = " and ".join(sorted({str(type.width) for type in types}, reverse=True))
+    if left_out:
+        ways = f", where {'; or '.join(covered)}", f", except where {'; or '.join(left_out)}"
+        scope += min(ways, key=len)
+    theorem = f"for all widths {scope}, {result.theorem}"
+    return audit.finish(replace(result, verdict=Verdict.PROVED, theorem=theorem, method="symbolic widths"))
+
+
+def _smallest_failure(
+    definition: Definition, op: Op | None, suspects: list[Typing], blank: Result, settings: Settings
+) -> Result | None:
+    for types in sorted(suspects, key=lambda row: sorted((concrete(t.width) for t in row), reverse=True)):
         graph.forget()
-        result = check(pose(definition, op, suspect)[0], blank, replace(settings, fuzz=0))
+        problem, _ = pose(definition, op, types)
+        result = check(problem, blank, replace(settings, fuzz=0))
         if result.verdict is Verdict.REFUTED:
-            result = check(pose(definition, op, suspect)[0], blank, settings)
+            result = check(problem, blank, settings)
         if result.verdict is not Verdict.PROVED or result.cross_check is CrossCheck.DISAGREED:
-            where = ", ".join(map(str, suspect))
-            verb = "smallest failure at" if result.verdict is Verdict.REFUTED else "at"
-            return replace(
-                result, reason=f"{result.reason} ({verb} {where})", types=tuple(map(str, suspect))
-            )
-    if doubt:
-        return replace(blank, reason=doubt)
-    exceptions = f", except where {'; or '.join(left_out)}" if left_out else ""
-    names = " and ".join(sorted({str(type.width) for type in types}, reverse=True))
-    theorem = f"for all widths {names}{exceptions}, {theorem}"
-    proved = replace(
-        blank,
-        verdict=Verdict.PROVED,
-        theorem=theorem,
-        assumptions=tuple(assumptions),
-        method="symbolic widths",
-    )
-    return audit.finish(proved)
+            names = tuple(map(str, types))
+            where = "smallest failure at" if result.verdict is Verdict.REFUTED else "at"
+            return replace(result, reason=f"{result.reason} ({where} {', '.join(names)})", types=names)
+    return None
 
 
 def _theorem(problem: Problem, types: tuple[IntType, ...]) -> str:
@@ -119,7 +115,7 @@ def _suspects(
     if first is None:
         return [], True
     climb = Climb(condition, budget, confirms=False)
-    if climb.first().impossible or any(climb.round(n).impossible for n in range(_ROUNDS)):
+    if climb.first().impossible or any(climb.round(n).impossible for n in range(budget.rounds)):
         if budget.on_proof:
             budget.on_proof(None, climb.proofs)
         return [case.at(first)], True

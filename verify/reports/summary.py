@@ -19,6 +19,7 @@ MARKS = {Status.PROVED: "+", Status.EXPECTED: "w", Status.UNDECIDED: "?", Status
 _MOST_NAMES = 12
 _MOST_NAMES_KEPT = 1000
 _MOST_GROUPS = 12
+_CONDITIONAL = re.compile(r".*?: for all widths [^,]*, (except )?where ")
 _TYPE = re.compile(r"(?<![^_])[iu](?:\d+|[NM])(?![^_])")
 
 
@@ -145,7 +146,7 @@ class Subject:
             parts.append(self._sweep())
         if self.theorems:
             some = " in some cases" * self.is_partly_general
-            covered = " that it covers" * any(", except where" in each for each in self.theorems)
+            covered = " that it covers" * any(_CONDITIONAL.match(each) for each in self.theorems)
             parts.append(f"all widths{covered} by a general proof{some}")
         if self.cases:
             parts.append(prose.counted(self.cases, "native case"))

@@ -166,10 +166,11 @@ class PythonSubject:
             )
         except Unsupported as reason:
             return [replace(self.blank(key), reason=str(reason))]
+        # `verify all` is content with a sweep, which costs less than a hard general proof.
+        rounds = 2 if self._request.everything else 4
         op, settings = OPERATIONS.get(key.op), self._request.settings
-        return list(
-            filter(None, [check_all_widths(self.definition, op, types, self.blank(key), settings)])
-        )
+        result = check_all_widths(self.definition, op, types, self.blank(key), settings, rounds)
+        return [result] if result else []
 
     def instead(self, key: Hashable, result: Result) -> Iterator[Typing] | None:
         """Without a general proof, each width is proved on its own."""
