@@ -1,4 +1,4 @@
-"""A condition in integer form, whole or confined to one combination of its inputs' signs."""
+"""A condition in integer form, whole or confined to one case."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from verify.solve import lemmas
-from verify.solve.integer import IntegerForm
+from verify.solve.integer import IntegerForm, Span
 from verify.terms.build import all_of
 from verify.terms.graph import FALSE, TRUE, Term, substitute, walk
 from verify.terms.operators import COMPARISONS
@@ -21,8 +21,8 @@ _WEIGHTS = dict.fromkeys(("mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", 
 class Query(NamedTuple):
     script: str
     variables: Sequence[Term] = ()
-    signs: Mapping[Term, int] = {}
-    """Where this is -1, the script's unknown is the variable's negation."""
+    spans: Mapping[Term, Span] = {}
+    """Where a sign is -1, the script's unknown is the variable's negation."""
     logic: str = "QF_LIA"
 
     def standalone(self) -> str:
@@ -33,13 +33,13 @@ class Goal:
     """Its queries state more and more facts. If any is unsatisfiable, so is the condition."""
 
     def __init__(
-        self, condition: Term, signs: Mapping[Term, int] | None = None, assumed: Sequence[Term] = ()
+        self, condition: Term, spans: Mapping[Term, Span] | None = None, assumed: Sequence[Term] = ()
     ) -> None:
-        self.form = IntegerForm(signs)
+        self.form = IntegerForm(spans)
         self.truth = self.form.truth(all_of((*assumed, condition)))
-        if signs and (settled := self.form.settled()):
-            # Start again without the paths that these signs rule out, and their unknowns.
-            condition, self.form = substitute(condition, settled), IntegerForm(signs)
+        if spans and (settled := self.form.settled()):
+            # Start again without the paths that these spans rule out, and their unknowns.
+            condition, self.form = substitute(condition, settled), IntegerForm(spans)
             self.truth = self.form.truth(all_of((*assumed, condition)))
         self.condition, self.assumed = condition, assumed
         self._fresh = self._queries()
@@ -61,8 +61,22 @@ class Goal:
         signed = [term for term in form.variables if term.signed and term.width != 1]
         if not form.products or not signed or len(signed) > _MOST_SPLIT:
             return []
-        cases = product((1, -1, 0), repeat=len(signed))
-        return [Goal(self.condition, dict(zip(signed, signs, strict=True))) for signs in cases]
+        ranges = (Span.whole(term) for term in signed)
+        cases = product(*([Span(1, 1, r.high), Span(-1, 1, -r.low), Span(0, 0, 0)] for r in ranges))
+        return [Goal(self.condition, dict(zip(signed, spans, strict=True))) for spans in cases]
+
+    def by_size(self) -> list[Goal]:
+        """Two cases that cover this goal, if it takes a short cut when a factor's high limb is 0."""
+        form, weight = self.form, _weight(walk([self.condition]))
+        for term in [term for term in form.variables if term.width != 1 and form.multiplied]:
+            span, value = form.spans.get(term) or Span.whole(term), form.value(term)
+            for place in form.limbs.get((value if span.sign > 0 else -value).key, ()):
+                if span.low >= 0 and span.low < 1 << place and 1 << place <= span.high:
+                    halves = span._replace(high=(1 << place) - 1), span._replace(low=1 << place)
+                    parts = [Goal(self.condition, {**form.spans, term: h}, self.assumed) for h in halves]
+                    if all(_weight(walk([part.condition])) < weight for part in parts):
+                        return parts
+        return []
 
     def by_branch(self) -> list[Goal]:
         """Two cases that cover this goal, on the test that leaves the least arithmetic in each."""
@@ -73,7 +87,7 @@ class Goal:
             sides = [substitute(self.condition, {test: value}) for value in (TRUE, FALSE)]
             if (weight := sum(_weight(walk([side])) ** 2 for side in sides)) < lightest:
                 best, lightest = [(sides[0], test), (sides[1], ~test)], weight
-        return [Goal(side, self.form.signs, (*self.assumed, test)) for side, test in best]
+        return [Goal(side, self.form.spans, (*self.assumed, test)) for side, test in best]
 
     def _queries(self) -> Iterator[Query]:
         form = self.form
@@ -102,7 +116,7 @@ class Goal:
         form = self.form
         powers = lemmas.power_facts(form)
         script = form.render([*form.facts, *powers, *extra, self.truth])
-        return Query(script, list(form.variables), form.signs)
+        return Query(script, list(form.variables), form.spans)
 
 
 def _weight(terms: list[Term]) -> int:

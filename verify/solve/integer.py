@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from verify.solve.arithmetic import Arithmetic
 from verify.solve.polynomial import ONE, ZERO, Poly
@@ -25,11 +25,22 @@ _CONDITIONS: dict[str, Callable[[IntegerForm, Term], str]] = {}
 _BITWISE = ("and", "or", "xor")
 
 
+class Span(NamedTuple):
+    """One case of a variable: it is sign · m, for some m from low to high."""
+
+    sign: int
+    low: Number
+    high: Number
+
+    @staticmethod
+    def whole(variable: Term) -> Span:
+        return Span(1, *bounds(variable.width, variable.signed))
+
+
 class IntegerForm(Arithmetic):
-    def __init__(self, signs: Mapping[Term, int] | None = None) -> None:
-        """`signs` confines signed variables to one case: -1, 0 or 1."""
+    def __init__(self, spans: Mapping[Term, Span] | None = None) -> None:
         super().__init__()
-        self.signs = signs or {}
+        self.spans = spans or {}
         self.variables: list[Term] = []
         self._truths: dict[Term, str] = {}
         self._values: dict[Term, Poly] = {}
@@ -114,14 +125,11 @@ def _variable(form: IntegerForm, term: Term) -> Poly:
         form.variables.append(term)
         return ""
 
-    low, high = bounds(term.width, term.signed)
-    sign = form.signs.get(term)
+    sign, low, high = form.spans.get(term) or Span.whole(term)
     if sign == 0:
         return ZERO
-    if sign:  # The unknown is then the magnitude.
-        low, high = 1, high if sign > 0 else -low
     atom = form.unknown(low, high, define, term.name)
-    return -atom if sign == -1 else atom
+    return atom if sign > 0 else -atom
 
 
 @_translates(

@@ -94,6 +94,10 @@ class Climb:
         waiting, self.open = self.open, []
         while waiting:
             case = waiting.pop(0)
+            if number == 0 and self._splits < _MOST_SPLITS and (parts := case.by_size()):
+                self._splits += 1
+                waiting[:0] = parts
+                continue
             answer = self._attempt(case, number)
             if answer.point is not None or self.budget.is_spent:
                 self.open += [case, *waiting]
@@ -188,7 +192,8 @@ def blasted(condition: Term) -> Query:
 
 
 def _point(query: Query, reply: Reply) -> Point:
-    return {term: reply.model[term.name] * query.signs.get(term, 1) for term in query.variables}
+    signs = {term: span.sign for term, span in query.spans.items()}
+    return {term: reply.model[term.name] * signs.get(term, 1) for term in query.variables}
 
 
 def _blast(condition: Term, effort: int, budget: Budget) -> Answer:
