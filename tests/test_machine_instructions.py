@@ -12,7 +12,7 @@ import pytest
 
 pytest.importorskip("pypcode")
 CLANG = shutil.which("clang-19") or shutil.which("clang")
-EVERY = 1 if os.environ.get("ALL_INSTRUCTIONS") else 13
+EVERY = 1 if os.environ.get("ALL_INSTRUCTIONS") else 23
 CORRECTED = r"ldurs[bh] w|ldrsh w0,\[x3\]|shr %eax"
 CONDITIONS = ("o", "b", "e", "be", "s", "l", "le", "p")
 

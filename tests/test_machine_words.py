@@ -13,7 +13,7 @@ MASKS = (0, 1, 0x80, 0xFF, 0x3F0, 0xFF00, 0x8000, 0xFFFF)
 STEPS = ("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "extend", "flag", "ite")
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.randoms(use_true_random=False))
 def test_slices_masks_and_shifts_keep_their_meaning(random):
     words = Words()

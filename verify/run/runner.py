@@ -95,8 +95,8 @@ class Plan:
     def _require_every_rule_used(self) -> None:
         """After a typing mistake or a renaming, a function would silently go unchecked."""
         config, used = self.request.config, set()
-        for file in self.subjects:
-            for name in [*file.claims, *file.passed_over] if isinstance(file, FileSubject) else ():
+        for file in (each for each in self.subjects if isinstance(each, FileSubject)):
+            for name in (*file.claims, *file.passed_over):
                 used |= {rule.place for rule in config.rules_for(name, file.path)}
         for rule in config.rules:
             if rule.place not in used and not rule.options.get("skip"):

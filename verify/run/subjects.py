@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 
 from verify.checking import from_python
 from verify.checking.all_widths import check_all_widths
-from verify.checking.width_cases import symbolic_types
 from verify.checking.pipeline import check
 from verify.checking.problems import Problem
 from verify.checking.results import Result, Scope
+from verify.checking.width_cases import symbolic_types
 from verify.errors import Unsupported
 from verify.ir.module import Location
 from verify.language.definitions import Definition, Strategy, Types
