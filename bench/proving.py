@@ -19,7 +19,8 @@ def easy() -> Iterator[str]:
 
 
 def hard() -> Iterator[str]:
-    yield f"all multiplications: {_share(verify.check(*STRATEGIES, op='mul', fuzz=0, timeout=_LIMIT))}"
+    run = verify.check(*STRATEGIES, op="mul", fuzz=0, timeout=_LIMIT)
+    yield f"all multiplications: {_share(run)}"
     ours, blasted = (
         verify.check(*STRATEGIES, op="mul", fuzz=0, timeout=_LIMIT, shard=_SAMPLE, bit_blast=b)
         for b in (False, True)
@@ -31,7 +32,7 @@ def hard() -> Iterator[str]:
 
 def slowest() -> Iterator[str]:
     run = verify.check("*")
-    yield f"{len(run)} obligations at the standard widths, native check included: {run.seconds:.1f} s"
+    yield f"{len(run)} obligations at standard widths, with the native check: {run.seconds:.1f} s"
     for each in sorted(run, key=lambda result: -result.seconds)[:8]:
         yield f"{each.seconds:.2f} s  {each.subject} {each.name}"
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from verify.strategies.crystal import bias, extra_bit, flip, widen64
+
 from verify import (
     Op,
     Types,
@@ -18,7 +20,6 @@ from verify import (
     u8,
     u16,
 )
-from verify.strategies.crystal import bias, extra_bit, flip, widen64
 
 lemma(
     "bias_is_its_own_inverse", lambda a: flip(flip(a)) == a, doc="Flipping twice changes nothing."

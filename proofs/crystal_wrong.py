@@ -1,5 +1,7 @@
 """Lowerings of Crystal's operators that are wrong, each with the types where it is."""
 
+from verify.strategies.crystal import at_64_bits, out_of_range
+
 from verify import (
     Op,
     Type,
@@ -14,7 +16,6 @@ from verify import (
     strategy,
     sub,
 )
-from verify.strategies.crystal import at_64_bits, out_of_range
 
 
 def _before_0_35_is_wrong(op: Op, a: Type, b: Type) -> bool:

@@ -1,5 +1,9 @@
 """Variants of the catalogue's lowerings that look right, or were once shipped, and are wrong."""
 
+from verify.strategies._parts import double, half_width, halves, magnitude
+from verify.strategies.java import multiply_unless_small
+from verify.strategies.mlton import transfer
+
 from verify import (
     Checked,
     Type,
@@ -16,9 +20,6 @@ from verify import (
     strategy,
     sub,
 )
-from verify.strategies._parts import double, half_width, halves, magnitude
-from verify.strategies.java import multiply_unless_small
-from verify.strategies.mlton import transfer
 
 
 @strategy(ops=[mul], types=Types.SIGNED, given=lambda a, b: b == -2, wrong=True)

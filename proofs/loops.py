@@ -69,7 +69,7 @@ loop_rewrite(
 loop_lemma(
     "inclusive_wrapping_is_endless",
     _trips(le, plain),
-    given=lambda N: N == N.max,
+    given=lambda N: N.max == N,
     endless=True,
     doc="When overflow wraps, it runs forever at N = MAX.",
 )

@@ -6,6 +6,15 @@ Sources: MLton/mlton, `redundant-tests.fun`, `common-subexp.fun`, `prim.fun`, `a
 from collections.abc import Callable
 from functools import partial
 
+from verify.strategies.mlton import (
+    builtin,
+    old_test,
+    operation_first,
+    predicate,
+    predicate_first,
+    transfer,
+)
+
 from verify import (
     Op,
     Types,
@@ -19,14 +28,6 @@ from verify import (
     require,
     rewrite,
     sub,
-)
-from verify.strategies.mlton import (
-    builtin,
-    old_test,
-    operation_first,
-    predicate,
-    predicate_first,
-    transfer,
 )
 
 Step = Callable[[Callable[[Op, Word, Word], Word], Word], Word]

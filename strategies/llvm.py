@@ -61,7 +61,7 @@ def wrapping(op: Op, a: Word, b: Word) -> Word:
 
 @strategy(ops=[*ARITHMETIC, div], contract="undefined", tight=True)
 def undefined(op: Op, a: Word, b: Word) -> Word:
-    """`nsw`, `nuw` and the bare division: poison or undefined exactly on overflow or a zero divisor."""
+    """`nsw`, `nuw` and the bare division: poison or undefined just on overflow or a 0 divisor."""
     return no_wrap(op, a, b)
 
 
@@ -343,7 +343,7 @@ def rt_mulv(a: Word, b: Word) -> Word:
 
 @strategy(ops=[add, sub], types=Types.SIGNED)
 def rt_addv(op: Op, a: Word, b: Word) -> Word:
-    """`__addvdi3` and `__subvdi3`: the result must move the way that the right operand's sign says."""
+    """`__addvdi3` and `__subvdi3`: the result must move as the right operand's sign says."""
     result = plain(op, a, b)
     if op is add:
         raise_if(result < a if b >= 0 else result >= a)

@@ -58,7 +58,7 @@ def builtins_add(op: Op, a: Word, b: Word) -> Checked:
 
 @strategy(ops=[add, sub], types=Types.OPPOSITE, contract="overflowing")
 def mixed_sign(op: Op, a: Word, b: Word) -> Checked:
-    """`overflowing_add_signed` and its kin: the same-type flag, flipped by the operand's top bit."""
+    """`overflowing_add_signed` and kin: the same-type flag, flipped by the operand's top bit."""
     result, overflow = overflowing(op, a, b.to(a.type))
     return result, overflow ^ top_bit(b)
 

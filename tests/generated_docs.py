@@ -4,8 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import verify
 from verify.proofs.folds import BEHAVIOURS, FOLDS
+
+import verify
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -13,7 +14,8 @@ DOCS = Path(__file__).parent.parent / "docs"
 def catalogue():
     origins = sorted(path.stem for path in DOCS.parent.glob("strategies/[a-z]*.py"))
     parts = [
-        "# The catalogue\n\nEach origin's file in `strategies/` names its sources. This page is made"
+        "# The catalogue\n\nEach origin's file in `strategies/` names its sources."
+        " This page is made"
         " by `make docs`.\n`verify list` also shows the rewrites, loop facts and known-wrong"
         " lowerings of `proofs/`.\n"
     ]

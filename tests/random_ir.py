@@ -125,7 +125,7 @@ class Writer:
     def diamond(self, w):
         arms, join, incoming = [self.fresh(), self.fresh()], self.fresh(), []
         self.lines.append(f"br i1 {self.condition()}, label %{arms[0]}, label %{arms[1]}")
-        for self.label in arms:  # noqa: B020
+        for self.label in arms:
             known = list(self.values)
             self.lines.append(f"{self.label}:")
             self.steps(self.random.randrange(3))

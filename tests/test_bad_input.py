@@ -12,7 +12,8 @@ GOOD = """define i8 @u8_add_sat_u8(i8 %a, i8 %b) {
 """
 BITCODE = llvm.parse_assembly(GOOD).as_bitcode()
 DOUBLING = "define i8 @f0(i8 %a) { ret i8 %a }\n" + "".join(
-    f"define i8 @f{i + 1}(i8 %a) {{ %x = call i8 @f{i}(i8 %a) %y = call i8 @f{i}(i8 %x) ret i8 %y }}\n"
+    f"define i8 @f{i + 1}(i8 %a) {{"
+    f" %x = call i8 @f{i}(i8 %a) %y = call i8 @f{i}(i8 %x) ret i8 %y }}\n"
     for i in range(40)
 )
 
@@ -96,7 +97,10 @@ def test_a_configuration_is_the_whole_gate(cli, write):
     settings = """
         [tool.verify]
         files = ["out/*.ll"]
-        functions = [{ match = "mine", spec = "u8_add_sat_u8" }, { match = "u8_*", expect = "refuted" }]
+        functions = [
+            { match = "mine", spec = "u8_add_sat_u8" },
+            { match = "u8_*", expect = "refuted" },
+        ]
         """
     write("pyproject.toml", settings)
     done = cli("check", "--format", "json")

@@ -33,7 +33,8 @@ IDENTITIES = [
     ("%z = and i8 undef, 0 %r = or i8 %a, %z ret i8 %r", ""),
     ("%u = add i8 undef, 0 %z = sub i8 %u, %u %r = or i8 %a, %z ret i8 %r", "wrong value"),
     ("%u = freeze i8 undef %z = sub i8 %u, %u %r = or i8 %a, %z ret i8 %r", ""),
-    ("%u = freeze i8 poison %v = freeze i8 poison %z = sub i8 %u, %v %r = or i8 %a, %z ret i8 %r", "wrong value"),
+    ("%u = freeze i8 poison %v = freeze i8 poison "
+     "%z = sub i8 %u, %v %r = or i8 %a, %z ret i8 %r", "wrong value"),
     ("%z = lshr i8 0, %a %r = or i8 %a, %z ret i8 %r", "poison"),
     ("%z = lshr i8 0, 8 %r = or i8 %a, %z ret i8 %r", "poison"),
     ("%r = or disjoint i8 %a, %a ret i8 %r", "poison"),
@@ -82,7 +83,8 @@ IDENTITIES = [
      " store i8 0, ptr %s ret i8 %a", UB),
     ("%i = and i8 %a, 3 %p = getelementptr i8, ptr @table, i8 %i %l = load i8, ptr %p"
      " %h = and i8 %a, -4 %r = or i8 %h, %l ret i8 %r", ""),
-    ("%i = and i8 %a, 7 %p = getelementptr i8, ptr @table, i8 %i %l = load i8, ptr %p ret i8 %a", UB),
+    ("%i = and i8 %a, 7 %p = getelementptr i8, ptr @table, i8 %i "
+     "%l = load i8, ptr %p ret i8 %a", UB),
     ("%s = load i8, ptr @state %r = add i8 %a, %s ret i8 %r", "?mutable global @state"),
     ("store i8 1, ptr @state ret i8 %a", "?writing to @state"),
 ]  # fmt: skip
@@ -167,7 +169,8 @@ OUT_FLAG = {"convention": "out-flag"}
     ("i1", "i32 %a, i32 %b, ptr %q", "ret i1 %o", {}, "refuted"),
     ("i32", "i32 %a, i32 %b, ptr %q", OVERWRITING, {}, "undecided"),
     ("i32", "i32 %a, i32 %b, ptr %q", OVERWRITING, OUT_FLAG, "proved"),
-    ("i32", "i32 %a, i32 %b, ptr %q", OVERWRITING, {**OUT_FLAG, "initial_flag": "sticky"}, "refuted"),
+    ("i32", "i32 %a, i32 %b, ptr %q", OVERWRITING,
+     {**OUT_FLAG, "initial_flag": "sticky"}, "refuted"),
     ("i32", "i32 %a, i32 %b, ptr %q", STICKY, {**OUT_FLAG, "initial_flag": "sticky"}, "proved"),
     ("i32", "i32 %a, i32 %b, ptr %q", STICKY, {**OUT_FLAG, "initial_flag": "garbage"}, "refuted"),
     ("i64", "i32 %a, i32 %b", PACKED, {}, "undecided"),

@@ -3,8 +3,8 @@ from random import Random
 import pytest
 
 import verify
-from verify.checking.width_cases import cases, symbolic_types
 from verify.checking.from_python import pose, type_count
+from verify.checking.width_cases import cases, symbolic_types
 from verify.language.definitions import DEFINED, Strategy, Types
 from verify.run.request import Request
 from verify.run.targets import Loader

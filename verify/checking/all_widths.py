@@ -1,4 +1,4 @@
-"""One proof for all widths. The strategy runs on symbolic widths, once for each case it tells apart."""
+"""One proof for all widths. The strategy runs on symbolic widths, once for each of its cases."""
 
 from __future__ import annotations
 
@@ -31,7 +31,12 @@ Typing = tuple[IntType, ...]
 
 
 def check_all_widths(
-    definition: Definition, op: Op | None, types: Typing, blank: Result, settings: Settings, rounds: int
+    definition: Definition,
+    op: Op | None,
+    types: Typing,
+    blank: Result,
+    settings: Settings,
+    rounds: int,
 ) -> Result | None:
     """None if no width is covered. `rounds` bounds the effort on each case."""
     audit = Audit(settings)
@@ -47,7 +52,9 @@ def check_all_widths(
                 continue
             problem, expected = posed
             if not result.theorem:
-                result = replace(result, theorem=_theorem(problem, types), assumptions=problem.assumptions)
+                result = replace(
+                    result, theorem=_theorem(problem, types), assumptions=problem.assumptions
+                )
             if expected is Verdict.REFUTED:
                 result = replace(result, expected=expected)
             found, complete = _suspects(case, problem, budget)
@@ -65,13 +72,17 @@ def check_all_widths(
         ways = f", where {'; or '.join(covered)}", f", except where {'; or '.join(left_out)}"
         scope += min(ways, key=len)
     theorem = f"for all widths {scope}, {result.theorem}"
-    return audit.finish(replace(result, verdict=Verdict.PROVED, theorem=theorem, method="symbolic widths"))
+    return audit.finish(
+        replace(result, verdict=Verdict.PROVED, theorem=theorem, method="symbolic widths")
+    )
 
 
 def _smallest_failure(
     definition: Definition, op: Op | None, suspects: list[Typing], blank: Result, settings: Settings
 ) -> Result | None:
-    for types in sorted(suspects, key=lambda row: sorted((concrete(t.width) for t in row), reverse=True)):
+    for types in sorted(
+        suspects, key=lambda row: sorted((concrete(t.width) for t in row), reverse=True)
+    ):
         graph.forget()
         problem, _ = pose(definition, op, types)
         result = check(problem, blank, replace(settings, fuzz=0))
@@ -80,7 +91,9 @@ def _smallest_failure(
         if result.verdict is not Verdict.PROVED or result.cross_check is CrossCheck.DISAGREED:
             names = tuple(map(str, types))
             where = "smallest failure at" if result.verdict is Verdict.REFUTED else "at"
-            return replace(result, reason=f"{result.reason} ({where} {', '.join(names)})", types=names)
+            return replace(
+                result, reason=f"{result.reason} ({where} {', '.join(names)})", types=names
+            )
     return None
 
 

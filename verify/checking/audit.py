@@ -47,7 +47,7 @@ class Audit:
         if violated is not None and point is not None:
             fixed = all_of(equal(v, v.like(point.get(v, 0))) for v in variables(violated))
             return _judged([cvc5_status(blasted(violated & fixed))], "sat")
-        by_cvc5 = []
+        by_cvc5: list[str] = []
         for condition, queries in self._proofs:
             terms = walk([condition]) if condition else []
             if condition and sum(t.width for t in terms if t.op == "var") <= _SMALL_BITS:

@@ -114,7 +114,7 @@ def _unless_poison(cut: LoopCut, condition: Term) -> Term:
 
 
 def _at(cut: LoopCut, condition: Term, first: bool) -> Term:
-    replacements = {}
+    replacements: dict[Term, Term] = {}
     for each in cut.carried:
         value = each.first if first else each.next
         replacements |= {each.current.bits: value.bits, each.current.poison: value.poison}

@@ -76,7 +76,7 @@ class _Asker:
             yield _finding(ADD, *flag, answer)
 
     def least_flags(self, source: IrProgram, target: IrProgram, holds: bool) -> Iterator[Finding]:
-        """From the source's own flags if they are enough, and otherwise from all that it can have."""
+        """From the source's own flags if they are enough, or else from all that it can have."""
         present, possible = _flags(source)
         if not holds:
             if self.refines(_with_flags(source, possible), target).verdict is not Verdict.PROVED:

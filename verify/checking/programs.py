@@ -101,7 +101,10 @@ class IrProgram:
             state.has_loops,
             state.cuts,
             frozenset(it.callee for _, it, _ in state.signals),
-            any(step.instruction.opcode in _MEMORY or "llvm.mem" in step.instruction.callee for step in state.trace),
+            any(
+                step.instruction.opcode in _MEMORY or "llvm.mem" in step.instruction.callee
+                for step in state.trace
+            ),
         )
 
 
@@ -121,7 +124,7 @@ def _trace(state: State, point: Point) -> tuple[Step, ...]:
             return word_text(values[datum.bits], concrete(datum.bits.width))
         return f"{state.allocations[values[datum.block]].name} + {values[datum.offset]}"
 
-    steps = []
+    steps: list[Step] = []
     for step in state.trace:
         if values[step.guard]:
             text, location = (

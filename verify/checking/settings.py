@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from verify.spec.conventions import Convention, InitialFlag, OutPointer
 from verify.spec.claim import Verdict
 from verify.spec.contracts import Contract, Policy
+from verify.spec.conventions import Convention, InitialFlag, OutPointer
 from verify.spec.types import IntType
 
 

@@ -85,7 +85,9 @@ def described(case: Case, general: tuple[IntType, ...]) -> str:
     originals: dict[str, Number] = {}
     """For each of the case's variables, a multiple of it in the general widths."""
     factors: dict[str, int] = {}
-    for old, new in dict.fromkeys((a.width, b.width) for a, b in zip(general, case.types, strict=True)):
+    for old, new in dict.fromkeys(
+        (a.width, b.width) for a, b in zip(general, case.types, strict=True)
+    ):
         linear, constant = as_linear(new)
         if len(linear) != 1 or linear[0][0] in originals or linear[0][1] < 0:
             known = len(linear) <= 1 and all(factors.get(name) == 1 for name, _ in linear)
@@ -95,7 +97,11 @@ def described(case: Case, general: tuple[IntType, ...]) -> str:
         originals[name], factors[name] = old - constant, factor
         if factor > 1:
             residue = constant % factor
-            parts.append(f"{old} is {('even', 'odd')[residue]}" if factor == 2 else f"{old} mod {factor} = {residue}")
+            parts.append(
+                f"{old} is {('even', 'odd')[residue]}"
+                if factor == 2
+                else f"{old} mod {factor} = {residue}"
+            )
         if (low := region.minimum(linear)) is not None and low + constant > factor:
             parts.append(f"{old} >= {low + constant}")
         if (high := region.minimum(combine(linear, (), -1))) is not None:
@@ -103,6 +109,16 @@ def described(case: Case, general: tuple[IntType, ...]) -> str:
     for linear, constant in region.constraints:
         if len(linear) > 1 and all(name in factors for name, _ in linear):
             scale = prod(factors.values())
-            sides = [sum((originals[n] * (abs(c) * scale // factors[n]) for n, c in linear if (c > 0) == up), start=0) for up in (True, False)]
+            sides = [
+                sum(
+                    (
+                        originals[n] * (abs(c) * scale // factors[n])
+                        for n, c in linear
+                        if (c > 0) == up
+                    ),
+                    start=0,
+                )
+                for up in (True, False)
+            ]
             parts.append(f"{sides[0]} >= {sides[1] - constant * scale}")
     return " and ".join(parts) or "the widths are any"

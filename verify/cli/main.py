@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import signal
@@ -56,6 +57,7 @@ def verify() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Start-up and proofs make many objects, and few cycles.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         status = verify.main(prog_name="verify", standalone_mode=False)
@@ -73,4 +75,5 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 128 + signal.SIGPIPE
+    gc.freeze()  # Exiting need not visit them all.
     sys.exit(status or 0)

@@ -32,7 +32,7 @@ def mutate_command(targets: Sequence[str], format: str, **values: Any) -> int:
     trials = _trials(targets, given(values))
     if format == "json":
         fates = Counter(trial.fate for _, trial in trials)
-        summary = {"mutants": len(trials), **{fate: fates[fate] for fate in Fate}}
+        summary = {"mutants": len(trials), **{fate.value: fates[fate] for fate in Fate}}
         summary["caught by fuzzing"] = sum(trial.fuzzed for _, trial in trials)
         rows = [{"obligation": name, **trial._asdict()} for name, trial in trials]
         click.echo(json.dumps({"schema": 1, "summary": summary, "mutants": rows}))

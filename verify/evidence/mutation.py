@@ -1,4 +1,4 @@
-"""Faults planted in a lowering's IR. The prover must refute each, or prove that it changes nothing."""
+"""Faults planted in a lowering's IR. The prover must refute each, or prove it harmless."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ def places(function: Function) -> Iterator[Place]:
 
 
 def reprinted(instruction: Instruction, flags: Sequence[str] | None = None) -> Instruction:
-    """A copy whose text follows its fields. A call keeps no attributes, and nothing its metadata."""
+    """A copy whose text follows its fields. It has no call attributes and no metadata."""
     if flags is None:
         flags = [] if instruction.callee else [f for f in instruction.attributes if f[0] != "!"]
     operands = tuple(Operand(each.type, each.value) for each in instruction.operands)

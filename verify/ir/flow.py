@@ -40,7 +40,7 @@ def _reverse_postorder(function: Function) -> list[str]:
     entry = next(iter(function.blocks))
     done, seen, stack = [], {entry}, [(entry, list(successors(function, entry)))]
     while stack:
-        label, waiting = stack[-1]
+        _, waiting = stack[-1]
         if not waiting:
             done.append(stack.pop()[0])
         elif (successor := waiting.pop()) not in seen:

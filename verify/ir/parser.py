@@ -29,7 +29,8 @@ _TYPE_START = re.compile(
 _KEYWORDS = {"true": 1, "false": 0}
 _CONSTANTS = {"undef", "poison", "null", "zeroinitializer"}
 _CASTS = {"zext", "sext", "trunc", "bitcast", "ptrtoint", "inttoptr"}
-_BINARY = {*"add sub mul udiv sdiv urem srem shl lshr ashr and or xor icmp".split()}
+_BINARY = {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"}
+_BINARY |= {"and", "or", "xor", "icmp"}
 _EXPRESSIONS = {"getelementptr", "addrspacecast", "blockaddress", "splat", *_CASTS, *_BINARY}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from verify.errors import Unsupported
 from verify.ir.model import POINTER, Array, Int, Operand, Type, members
@@ -35,10 +36,8 @@ def global_address(state: State, name: str, evaluate: Callable[[Operand], Datum]
     if name not in state.globals:
         state.globals[name] = number = len(state.allocations)
         state.allocations.append(Allocation(name, 0, 1, Contents(())))
-        try:
+        with suppress(Unsupported):  # A handler may still take its address. Reading it is refused.
             state.allocations[number] = _allocation(state, name, evaluate)
-        except Unsupported:
-            pass  # Its address may still be passed to a handler. Reading it will be refused.
     return memory.address(state, state.globals[name])
 
 

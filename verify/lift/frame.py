@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from verify.errors import Unsupported
 from verify.ir.flow import Loop, schedule
@@ -242,7 +242,9 @@ class Frame:
 
     def _arguments(self, it: Instruction) -> list[Datum]:
         state = self.state
-        arguments = [attributes.constrained(state, self.operand(a), a.attributes) for a in it.operands]
+        arguments = [
+            attributes.constrained(state, self.operand(a), a.attributes) for a in it.operands
+        ]
         if it.is_tail and not it.callee.startswith("@llvm.lifetime"):
             return list(map(self._without_own_stack, arguments))
         return arguments
@@ -252,8 +254,14 @@ class Frame:
         if not isinstance(argument, Pointer):
             return argument
         allocations = self.state.allocations
-        own = any_of(when for when, n in memory.targets(argument) if n >= self._first_own and not allocations[n].initial)
-        return argument._replace(readable=argument.readable & ~own, writable=argument.writable & ~own)
+        own = any_of(
+            when
+            for when, n in memory.targets(argument)
+            if n >= self._first_own and not allocations[n].initial
+        )
+        return argument._replace(
+            readable=argument.readable & ~own, writable=argument.writable & ~own
+        )
 
     def _inlined(self, it: Instruction) -> Datum:
         callee = self.state.module.function(it.callee)
@@ -285,7 +293,7 @@ def _convention(attributes: Attributes) -> set[object]:
     return {item for item in attributes.items() if item[0].endswith("cc") and item[0] != "ccc"}
 
 
-@cache
+@lru_cache(256)
 def _marked(function: Function) -> set[object]:
     """The allocas that start out dead."""
     body = (each for block in function.blocks.values() for each in block)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from verify.errors import Unsupported
@@ -49,6 +50,7 @@ class Interface:
             Interface(module, function, spec, reading, each)
             for reading in _readings(function, spec.operands, out_pointer)
             for each in ([convention] if convention else Convention)
+            if each.startswith("out") == (reading.out is not None)
         ]
         fits = [each for each in fits if each.fits(stated=bool(convention))]
         fewest = min((each.narrow_pointers() for each in fits), default=0)
@@ -90,8 +92,6 @@ class Interface:
         in_pieces = len(set(widths)) == 1 and total == carrier and widths[0] >= 32
         is_value = (len(widths) == 1 and self.width <= total) or in_pieces
         is_flag = len(widths) == 1 and not self.has_sret and (stated or total in (1, 8, 32))
-        if (self.reading.out is not None) != self.convention.startswith("out"):
-            return False
         match self.convention:
             case Convention.TRAP:
                 return is_value and contract is not Contract.PREDICATE
@@ -142,7 +142,8 @@ class Interface:
                 arguments[out] = Buffer(self._size(out, carrier_width(self.width) // 8))
             else:
                 size = self._size(out, 8 if initial else 1, exact=True)
-                arguments[out] = Buffer(size, initial and Value(extend(initial, 8 * size, False)))
+                flag = Value(extend(initial, 8 * size, False)) if initial else None
+                arguments[out] = Buffer(size, flag)
         notes = tuple(dict.fromkeys(assumptions))
         return Call(
             self.module,
@@ -216,6 +217,7 @@ def _is_set(flag: Value) -> Value:
     return flag._replace(bits=~is_zero(flag.bits))
 
 
+@lru_cache(256)
 def _widths(type: Type) -> list[int] | None:
     fields = members(type) or (() if type == VOID else (type,))
     widths = [concrete(field.width) for field in fields if isinstance(field, Int)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verify.errors import Unsupported
 from verify.ir.model import Function, Instruction
@@ -105,16 +105,16 @@ class State:
     stack: list[Function] = field(default_factory=list)
     fuel: int = MOST_INSTRUCTIONS
 
-    def saved(self) -> dict[str, object]:
+    def saved(self) -> dict[str, Any]:
         """Enough to undo a trial run. Lists only grow, so their lengths will do."""
         lists = {name: len(value) for name, value in vars(self).items() if isinstance(value, list)}
         dicts = {name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)}
         return vars(self) | lists | dicts
 
-    def restore(self, saved: dict[str, object]) -> None:
+    def restore(self, saved: dict[str, Any]) -> None:
         for name, value in saved.items():
             if isinstance(grown := getattr(self, name), list):
-                del grown[value:]  # type: ignore[misc]
+                del grown[value:]
             elif name != "fuel":
                 setattr(self, name, value)
 

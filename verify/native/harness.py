@@ -60,7 +60,7 @@ class Harness:
         self._compile(hot=False)
 
     def _compile(self, hot: bool) -> None:
-        """Compiling costs more than a short run does, so the loop is optimised only for a long one."""
+        """Compiling costs more than a short run, so the loop is optimised only for a long one."""
         subject = self._subject
         # A trap takes microseconds to catch, and an escape from a handler a few nanoseconds.
         redirected = hot or "trap(" in subject.definitions or not subject.fast_definitions
@@ -95,10 +95,10 @@ class Harness:
             data = b"".join(value.to_bytes(self.stride, "little") for value in values)
             ctypes.memmove(self.column(position), data, len(data))
         self._run(len(points), force=True)
-        rows = []
+        rows, results = [], memoryview(self._results)
         for index in range(len(points)):
             at = index * self._record
-            bits, fields = int.from_bytes(self._results[at : at + self._record], "little"), []
+            bits, fields = int.from_bytes(results[at : at + self._record], "little"), []
             for width in self._widths:
                 bits, field = divmod(bits, 1 << width)
                 fields.append(field)
@@ -155,7 +155,8 @@ class Harness:
         for index, field in enumerate(fields):
             base = ctypes.addressof(self._results) + sum(self._widths[:index]) // 8
             e.lines.append(
-                f"store {e.typed(field)}, ptr {e.instruction(_element(base, self._record))}, align 1"
+                f"store {e.typed(field)}, "
+                f"ptr {e.instruction(_element(base, self._record))}, align 1"
             )
         return _LOOP.format(allocas="\n".join(e.allocas), body="\n".join(e.lines), wrong=wrong)
 

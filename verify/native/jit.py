@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import llvmlite.binding as llvm
@@ -82,7 +82,7 @@ class Library:
     def address(self, name: str) -> int:
         return int(self._engine.get_global_value_address(name))
 
-    def function(self, name: str, count: int) -> ctypes._CFuncPtr:
+    def function(self, name: str, count: int) -> Callable[..., int]:
         """A function of `count` pointers or 64-bit integers, which returns an integer."""
         return ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * count)(self.address(name))
 

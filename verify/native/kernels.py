@@ -7,10 +7,12 @@ from collections.abc import Callable
 from functools import cache
 
 from verify.native.emitter import Emitter
-from verify.native.jit import Library
+from verify.native.jit import LEVEL, Library
 from verify.terms.build import binary, concatenate, is_negative, ite, resize
 from verify.terms.graph import Term, const
 
+_HOT = 1_000_000
+"""After this many rows, a kernel is worth optimising."""
 Kernel = Callable[..., Term]
 """From the row's number, random bits, the other column's value, and its own parameters."""
 
@@ -62,13 +64,19 @@ class Filler:
         text = _LOOP.format(
             w=width, before="\n".join(before), body="\n".join(e.lines), result=result
         )
-        self._library = Library(text, {}, optimised=True)
-        self._fill = ctypes.CFUNCTYPE(None, *[ctypes.c_uint64] * 4, ctypes.c_char_p)(
-            self._library.address("fill")
-        )
+        self._text, self._filled = text, 0
+        self._compile(hot=False)
+
+    def _compile(self, hot: bool) -> None:
+        self._library = Library(self._text, {}, LEVEL if hot else 0, optimised=hot)
+        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_uint64] * 4, ctypes.c_char_p)
+        self._fill = signature(self._library.address("fill"))
 
     def __call__(self, column: int, other: int, rows: int, seed: int, *parameters: int) -> None:
         """The first two parameters wrap values to the column's type: its mask and its sign bit."""
+        if self._filled <= _HOT < self._filled + rows:
+            self._compile(hot=True)
+        self._filled += rows
         mask = (1 << 8 * self._stride) - 1
         packed = b"".join([(p & mask).to_bytes(self._stride, "little") for p in parameters])
         self._fill(column, other, rows, seed, packed)
@@ -86,7 +94,8 @@ def _mixed(state: Term) -> Term:
 
 
 _LOOP = """
-define void @fill(ptr noalias %column, ptr noalias %others, i64 %rows, i64 %seed, ptr %parameters) {{
+define void @fill(ptr noalias %column, ptr noalias %others,
+                  i64 %rows, i64 %seed, ptr %parameters) {{
 entry:
 {before}
   br label %each

@@ -55,7 +55,7 @@ define i64 @guarded(ptr %run, ptr %context) {{
 @cache
 def runtime() -> Library:
     names = ("_setjmp", "_longjmp", "signal", "sigrelse")
-    return Library(_SOURCE, {name: c_function(name) for name in names})
+    return Library(_SOURCE, {name: c_function(name) for name in names}, level=0)
 
 
 def exports() -> dict[str, int]:

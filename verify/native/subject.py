@@ -57,7 +57,9 @@ class IrSubject:
         for position, parameter in enumerate(function.parameters):
             argument = self.call.arguments[position]
             if isinstance(argument, Buffer):
-                name = emitter.alloca(argument.size, max(64, buffer_alignment(parameter, argument.size)))
+                name = emitter.alloca(
+                    argument.size, max(64, buffer_alignment(parameter, argument.size))
+                )
                 if argument.contents:
                     emitter.lines.append(
                         f"store {emitter.typed(argument.contents.bits)}, ptr {name}, align 1"
@@ -133,7 +135,8 @@ class IrSubject:
         terms = [integer(decoded(self.state, [b], Int(8))).bits if b else None for b in known]
         values = evaluate(filter(None, terms), {})
         text = "".join(f"\\{values[term] if term else 0:02X}" for term in terms)
-        return f'@{self._names[name]} = internal constant [{len(data)} x i8] c"{text}", align {allocation.align}'
+        array = f'[{len(data)} x i8] c"{text}"'
+        return f"@{self._names[name]} = internal constant {array}, align {allocation.align}"
 
 
 def _check_host(call: Call, state: State) -> None:

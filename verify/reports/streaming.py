@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from typing import TextIO
+from typing import IO
 
 ITEMS = "\0the items\0"
 """Stands for the list in a document. It must come after all of the user's text."""
 
 
-def dump(document: object, items: Iterable[object], out: TextIO) -> None:
+def dump(document: object, items: Iterable[object], out: IO[str]) -> None:
     head, _, tail = json.dumps(document).rpartition(json.dumps(ITEMS))
     out.write(f"{head}[")
     for index, item in enumerate(items):

@@ -71,7 +71,7 @@ class Config:
         return Config(path, files, _anchored(options, path), rules)
 
     def targets(self) -> list[str]:
-        """The files that `files` names. A pattern that names none is an error, not an empty gate."""
+        """The files that `files` names. A pattern with none is an error, not an empty gate."""
         found: list[str] = []
         for pattern in self.files:
             assert self.path is not None

@@ -55,7 +55,7 @@ class _Worker(Generic[Job, Done]):
                 os._exit(0)
             start, done = time.monotonic(), []
             try:
-                for self.position[0], job in enumerate(jobs):  # noqa: B020
+                for self.position[0], job in enumerate(jobs):
                     signal.setitimer(signal.ITIMER_REAL, min(limit, 1e8))
                     done.append(work(job))
                 signal.setitimer(signal.ITIMER_REAL, 0)

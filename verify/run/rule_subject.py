@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 import verify.solve.integer  # noqa: F401 - it registers the integer rules.
@@ -41,10 +41,11 @@ class RuleSubject:
         from verify.evidence import rules
 
         assert isinstance(key, int)
-        find: Callable[..., Iterator[str]]
-        find = rules.faults_of_rule if isinstance(self._checked, Rule) else rules.faults_of_operator
         try:
-            fault = next(find(self._checked, key), "")
+            if isinstance(self._checked, Rule):
+                fault = next(rules.faults_of_rule(self._checked, key), "")
+            else:
+                fault = next(rules.faults_of_operator(self._checked, key), "")
         except Unsupported as reason:
             return [replace(self.blank(key), reason=str(reason))]
         verdict = Verdict.REFUTED if fault else Verdict.PROVED

@@ -77,6 +77,9 @@ class Loader:
                     f"{name}: expected LLVM IR; of ELF files, only objects (.o) are read"
                 )
 
+            if self.request.settings.fuzz:
+                import llvmlite.binding  # noqa: F401 - once, for the parser and the workers.
+
             def failed(_: None, cause: str) -> Canonical:
                 raise InputError(f"{name}: LLVM could not read it: {cause}")
 

@@ -43,6 +43,9 @@ class Arithmetic(Script):
         if gap.low >= 0 or gap.high < 0:
             return "true" if gap.low >= 0 else "false"
         self.compared.append(gap)
+        # One spelling for a test and its opposite, so that many claims cancel without a solver.
+        if gap.terms and gap.terms[max(gap.terms)] < 0:
+            return negation(self.share(f"(<= 0 {self.text(-gap.plus(1))})"))
         return self.share(f"(<= 0 {self.text(gap)})")
 
     def below(self, a: Poly, b: Poly) -> str:

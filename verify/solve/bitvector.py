@@ -23,7 +23,7 @@ def parameters(terms: Iterable[Term]) -> str:
 
 def expression(root: Term) -> str:
     names: dict[Term, str] = {}
-    lets = []
+    lets: list[str] = []
     for term in walk([root]):
         if term.args:
             names[term] = f"t{len(lets)}"

@@ -33,7 +33,10 @@ class Goal:
     """Its queries state more and more facts. If any is unsatisfiable, so is the condition."""
 
     def __init__(
-        self, condition: Term, spans: Mapping[Term, Span] | None = None, assumed: Sequence[Term] = ()
+        self,
+        condition: Term,
+        spans: Mapping[Term, Span] | None = None,
+        assumed: Sequence[Term] = (),
     ) -> None:
         self.form = IntegerForm(spans)
         self.truth = self.form.truth(all_of((*assumed, condition)))
@@ -66,14 +69,16 @@ class Goal:
         return [Goal(self.condition, dict(zip(signed, spans, strict=True))) for spans in cases]
 
     def by_size(self) -> list[Goal]:
-        """Two cases that cover this goal, if it takes a short cut when a factor's high limb is 0."""
+        """Two cases that cover this goal, if a factor's high limb being 0 takes a short cut."""
         form, weight = self.form, _weight(walk([self.condition]))
         for term in [term for term in form.variables if term.width != 1 and form.multiplied]:
             span, value = form.spans.get(term) or Span.whole(term), form.value(term)
             for place in form.limbs.get((value if span.sign > 0 else -value).key, ()):
                 if span.low >= 0 and span.low < 1 << place and 1 << place <= span.high:
                     halves = span._replace(high=(1 << place) - 1), span._replace(low=1 << place)
-                    parts = [Goal(self.condition, {**form.spans, term: h}, self.assumed) for h in halves]
+                    parts = [
+                        Goal(self.condition, {**form.spans, term: h}, self.assumed) for h in halves
+                    ]
                     if all(_weight(walk([part.condition])) < weight for part in parts):
                         return parts
         return []

@@ -86,10 +86,14 @@ class IntegerForm(Arithmetic):
     def connect(self, connective: str, a: str, b: str) -> str:
         for constant, other in (a, b), (b, a):
             if constant == "true":
-                return {"and": other, "or": "true"}.get(connective) or self.share(negation(other))
+                return {"and": other, "or": "true"}.get(connective) or negation(other)
             if constant == "false":
                 return "false" if connective == "and" else other
-        return self.share(f"({connective} {a} {b})")
+        if a == b:
+            return "false" if connective == "xor" else a
+        if a == negation(b):
+            return "false" if connective == "and" else "true"
+        return self.share(f"({connective} {min(a, b)} {max(a, b)})")
 
     def select(self, condition: str, a: str, b: str) -> str:
         if condition == "true" or a == b:
@@ -243,7 +247,15 @@ def _leaf(form: IntegerForm, term: Term) -> str:
     return term.name
 
 
-@_translates(_CONDITIONS, "and or xor", "op(p, q)", "op(p, ult(x, 0))", "op(inv(ult(x, 0)), p)")
+@_translates(
+    _CONDITIONS,
+    "and or xor",
+    "op(p, q)",
+    "op(p, ult(x, 0))",
+    "op(inv(ult(x, 0)), p)",
+    "op(p, p)",
+    "op(ult(x, y), inv(ult(x, y)))",
+)
 def _connective(form: IntegerForm, term: Term) -> str:
     return form.connect(term.op, *map(form.truth, term.args))
 

@@ -33,7 +33,11 @@ def numeral(number: int) -> str:
 
 
 def negation(condition: str) -> str:
-    return {"true": "false", "false": "true"}.get(condition) or f"(not {condition})"
+    if condition.startswith("(not "):
+        return condition[5:-1]
+    return (
+        "false" if condition == "true" else "true" if condition == "false" else f"(not {condition})"
+    )
 
 
 class Script:
@@ -90,7 +94,7 @@ class Script:
 
     def text(self, poly: Poly) -> str:
         parts = []
-        for monomial, coefficient in poly.terms.items():
+        for monomial, coefficient in sorted(poly.terms.items(), reverse=True):
             if isinstance(coefficient, int):
                 parts.append(self._part(monomial, coefficient))
             else:

@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-import z3
-from z3 import z3core
-
 from verify.solve import bitvector
+from verify.solve.z3_library import Context
 from verify.terms.evaluate import Point
 from verify.terms.graph import Term, variables
 from verify.terms.numbers import concrete
@@ -33,29 +31,23 @@ class SolverError(Exception):
 
 class Session:
     def __init__(self) -> None:
-        self._context: z3.ContextObj | None = None
+        self._context: Context | None = None
         self._queries = 0
 
     def discard(self) -> None:
         if self._context is not None:
-            z3core.Z3_del_context(self._context)
+            self._context.close()
         self._context, self._queries = None, 0
 
     def send(self, text: str) -> str:
         """After any error or interruption the context can give false answers, so it goes."""
-        if self._context is None:
-            config = z3core.Z3_mk_config()
-            self._context = z3core.Z3_mk_context(config)
-            z3core.Z3_del_config(config)
-            self._handler = z3core.Z3_set_error_handler(self._context, lambda context, code: None)
+        self._context = self._context or Context()
         try:
-            output: str = z3core.Z3_eval_smtlib2_string(self._context, text)
-            if "(error" in output:
+            output, failed = self._context.evaluate(text)
+            if failed:
                 raise SolverError(output.strip())
-        except BaseException as error:
+        except BaseException:
             self.discard()
-            if isinstance(error, z3.Z3Exception):
-                raise SolverError(str(error)) from None
             raise
         return output
 

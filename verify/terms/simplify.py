@@ -1,4 +1,4 @@
-"""Local simplifications, applied as terms are built. Constants are on the right where they can be."""
+"""Local simplifications, applied as terms are built. Constants go on the right where they can."""
 
 from collections.abc import Callable
 
