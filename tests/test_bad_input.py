@@ -108,6 +108,13 @@ def test_a_configuration_is_the_whole_gate(cli, write):
     assert [each["verdict"] for each in done.json["results"]] == ["proved", "refuted"]
 
 
+@pytest.mark.parametrize("pattern", ["f.ll", "out/*", "./out/f.ll", "{}/out/*.ll"])
+def test_an_entry_finds_its_file_however_the_path_is_spelled(cli, write, tmp_path, pattern):
+    write("out/f.ll", GOOD)
+    write("verify.toml", f"[[functions]]\nfile = '{pattern.format(tmp_path)}'\nexpect = 'refuted'")
+    assert cli("check", "out/f.ll", "--format", "json").json["results"][0]["expected"] == "refuted"
+
+
 def test_standard_input(cli):
     assert cli("check", "-", input=GOOD).returncode == 0
 

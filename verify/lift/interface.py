@@ -61,9 +61,9 @@ class Interface:
             raise Unsupported(f"the signature {signature} does not fit {spec.name}{under}")
         if len(conventions := dict.fromkeys(each.convention for each in fits)) > 1:
             options = " or ".join(f"--convention {each}" for each in conventions)
-            raise Unsupported(f"the signature {signature} has two readings; give {options}")
+            raise Unsupported(f"the signature {signature} is ambiguous; give {options}")
         if len(fits) > 1:
-            raise Unsupported(f"the signature {signature} has two readings; give --out-pointer")
+            raise Unsupported(f"the signature {signature} is ambiguous; give --out-pointer")
         return fits[0]
 
     @property

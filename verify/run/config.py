@@ -64,6 +64,7 @@ class Config:
             place = f"{path}: [[functions]] entry {number}: "
             match, file = _globs(entry, "match", place, ["*"]), _globs(entry, "file", place, ["*"])
             options = read_options(entry, [*FUNCTIONS, "skip", "match", "file"], place)
+            file = [_relative(path.parent / pattern, path) for pattern in file]
             rules.append(FunctionRule(match, file, _anchored(options, path), place))
         options = read_options(
             table, [*SELECTION, *SETTINGS, *FUNCTIONS, "files", "functions"], f"{path}: "
@@ -84,8 +85,13 @@ class Config:
     def rules_for(self, name: str, path: str) -> list[FunctionRule]:
         if not self.rules or self.path is None:
             return []
-        relative = Path(os.path.relpath(path, self.path.parent)).as_posix()
+        relative = _relative(Path(path), self.path)
         return [rule for rule in self.rules if rule.applies(name, relative)]
+
+
+def _relative(path: Path, config: Path) -> str:
+    """One spelling for a file or a glob, whether it was absolute or began with `./`."""
+    return Path(os.path.relpath(path, config.parent)).as_posix()
 
 
 def _globs(table: dict[str, Any], key: str, place: str, default: list[str]) -> list[str]:
