@@ -36,11 +36,11 @@ def check_all_widths(
     types: Typing,
     blank: Result,
     settings: Settings,
-    rounds: int,
+    work: int,
 ) -> Result | None:
-    """None if no width is covered. `rounds` bounds the effort on each case."""
+    """None if no width is covered. `work` bounds the effort on each case: see `Climb.proves`."""
     audit = Audit(settings)
-    budget = Budget(time.monotonic() + settings.timeout, rounds, on_proof=audit.on_proof)
+    budget = Budget(time.monotonic() + settings.timeout, on_proof=audit.on_proof)
     result = replace(blank, native=Native(skipped="the widths are symbolic"))
     covered: list[str] = []
     left_out: list[str] = []
@@ -57,7 +57,7 @@ def check_all_widths(
                 )
             if expected is Verdict.REFUTED:
                 result = replace(result, expected=expected)
-            found, complete = _suspects(case, problem, budget)
+            found, complete = _suspects(case, problem, budget, work)
             suspects += found
             if not complete and not result.reason:
                 result = replace(result, reason=f"no general proof where {covered[-1]}")
@@ -107,7 +107,7 @@ def _theorem(problem: Problem, types: tuple[IntType, ...]) -> str:
 
 
 def _suspects(
-    case: Case, problem: Problem, budget: Budget
+    case: Case, problem: Problem, budget: Budget, work: int
 ) -> tuple[list[tuple[IntType, ...]], bool]:
     """The smallest widths that need a concrete check, and whether all others are proved.
 
@@ -128,7 +128,7 @@ def _suspects(
     if first is None:
         return [], True
     climb = Climb(condition, budget, confirms=False)
-    if climb.first().impossible or any(climb.round(n).impossible for n in range(budget.rounds)):
+    if climb.proves(work):
         if budget.on_proof:
             budget.on_proof(None, climb.proofs)
         return [case.at(first)], True

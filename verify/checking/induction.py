@@ -168,14 +168,17 @@ def _keep_inductive(
 
 def _broken(before: Term, after: dict[Term, Term], budget: Budget) -> list[Term]:
     """Some candidates that are not proved to follow, if there are any."""
-    for each, goal in after.items():
-        answer = search(before & ~goal, budget)
-        if answer.point is not None:
-            values = evaluate(after.values(), answer.point)
-            return [candidate for candidate, term in after.items() if not values[term]]
-        if not answer.impossible:
-            return [each]
-    return []
+    answer = search(before & ~all_of(after.values()), replace(budget, rounds=-1))
+    if not answer.method:  # Together they are too hard, so take them one by one.
+        for each, goal in after.items():
+            if (answer := search(before & ~goal, budget)).point is not None:
+                break
+            if not answer.impossible:
+                return [each]
+    if answer.point is None:
+        return []
+    values = evaluate(after.values(), answer.point)
+    return [each for each, goal in after.items() if not values[goal]]
 
 
 def _ends(cut: LoopCut, going_round: Term, budget: Budget) -> bool:

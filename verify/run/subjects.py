@@ -167,9 +167,9 @@ class PythonSubject:
         except Unsupported as reason:
             return [replace(self.blank(key), reason=str(reason))]
         # `verify all` is content with a sweep, which costs less than a hard general proof.
-        rounds = 2 if self._request.everything else 4
+        work = 32 if self._request.everything else 320
         op, settings = OPERATIONS.get(key.op), self._request.settings
-        result = check_all_widths(self.definition, op, types, self.blank(key), settings, rounds)
+        result = check_all_widths(self.definition, op, types, self.blank(key), settings, work)
         return [result] if result else []
 
     def instead(self, key: Hashable, result: Result) -> Iterator[Typing] | None:

@@ -87,6 +87,13 @@ class Climb:
         query = next(iter(self.whole))
         return self._answer(self.whole, query, FIRST_EFFORT, _INCREMENTAL) or Answer()
 
+    def proves(self, work: int) -> bool:
+        """Go on while a round costs at most `work` first attempts."""
+        answer, number = self.first(), 0
+        while not answer.method and len(self.open or [self.whole]) * _GROWTH**number <= work:
+            answer, number = self.round(number), number + 1
+        return answer.impossible
+
     def round(self, number: int) -> Answer:
         """Try each open case, and split those that resist."""
         if self.open is None:
