@@ -212,7 +212,7 @@ def test_a_missing_extra_is_named(write):
     hide = "import sys; sys.modules['pypcode'] = None; from verify.cli.main import main; main()"
     command = [sys.executable, "-c", hide, "check", write("code.s", "f: ret")]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 2 and "overproof[machine]" in done.stderr
+    assert done.returncode == 2 and "`machine` extra" in done.stderr
 
 
 def test_every_stage_of_a_strategy(cli):

@@ -10,6 +10,4 @@ _EXTRA = {"pypcode": "pypcode", "elftools": "pyelftools", "unicorn": "unicorn"}
 def require_extra() -> None:
     """Call before importing any module here but `targets` and `toolchain`."""
     if missing := [package for module, package in _EXTRA.items() if not find_spec(module)]:
-        raise InputError(
-            f"machine code needs {', '.join(missing)}: pip install 'overproof[machine]'"
-        )
+        raise InputError(f"machine code needs {', '.join(missing)}: install the `machine` extra")
