@@ -17,7 +17,19 @@ define void @liar() noreturn { ret void }
 define void @nothing() noreturn { unreachable }
 define void @writes(ptr readonly %p) { store i8 0, ptr %p ret void }
 define void @fails() { call void @abort() unreachable }
-define void @must_return() willreturn { call void @abort() unreachable }
+define void @must_return() willreturn nounwind { call void @abort() unreachable }
+define void @may_throw() willreturn { call void @abort() unreachable }
+define ptr @picks(ptr readnone returned %p) memory(none) { ret ptr %p }
+define void @keeps(ptr readonly %p, ptr %in) { store ptr %p, ptr %in ret void }
+define i8 @zero(i8 %x) { ret i8 0 }
+define void @moves(ptr initializes((0, 1)) %to, ptr %from) {
+  %v = load i8, ptr %from store i8 %v, ptr %to ret void }
+define void @consumes(ptr dead_on_return %p) { ret void }
+declare void @dies(i8 noundef) noreturn
+declare extern_weak void @hook()
+@stderr = external global ptr
+@second = alias i8, getelementptr (i8, ptr @table, i64 1)
+@far = addrspace(1) constant i8 0
 define fastcc i8 @fast(i8 %x) { ret i8 %x }
 """
 UB = "undefined behaviour"
@@ -59,6 +71,28 @@ IDENTITIES = [
     ("call void @liar() ret i8 %a", UB),
     ("call void @nothing() unreachable", UB),
     ("call void @must_return() unreachable", UB),
+    ("call void @may_throw() unreachable", "?only an exception"),
+    ("call i8 @outside(i8 0) willreturn nounwind call void @abort() unreachable", "false overflow"),
+    ("call void @dies(i8 poison) unreachable", UB),
+    ("%s = load ptr, ptr @stderr call void @abort() unreachable", "false overflow"),
+    ("%s = load ptr, ptr @stderr ret i8 %a", "?loads a pointer"),
+    ("call i8 @outside(i8 0) store i8 0, ptr null call void @abort() unreachable", "?this call"),
+    ("%c = icmp ne ptr @hook, null %r = select i1 %c, i8 %a, i8 0 ret i8 %r", "?extern_weak"),
+    ("%z = load i8, ptr @second %r = or i8 %a, %z ret i8 %r", "?@second"),
+    ("%z = load i8, ptr addrspace(1) @far ret i8 %a", "?address spaces"),
+    ("call i8 @zero(i8 returned %a) ret i8 %a", UB),
+    ("%s = insertvalue {ptr, i8} undef, i8 %a, 1 %r = extractvalue {ptr, i8} %s, 1 ret i8 %r", ""),
+    ("%r = call i8 @llvm.expect.with.probability.i8(i8 %a, i8 0, double 0.5) ret i8 %r", ""),
+    ("%c = call i1 @llvm.is.constant.i8(i8 %a) %r = select i1 %c, i8 0, i8 %a ret i8 %r",
+     "wrong value"),
+    (SLOT + "%q = call ptr @picks(ptr %p) store i8 %a, ptr %q %r = load i8, ptr %q ret i8 %r", ""),
+    (SLOT + "%s = alloca ptr call void @keeps(ptr %p, ptr %s) %q = load ptr, ptr %s"
+     " store i8 0, ptr %q ret i8 %a", ""),
+    (SLOT + "%q = alloca i8 store i8 %a, ptr %q call void @moves(ptr %p, ptr %q)"
+     " %r = load i8, ptr %p ret i8 %r", ""),
+    (SLOT + "store i8 %a, ptr %p call void @moves(ptr %p, ptr %p) ret i8 %a", "?initializes"),
+    (SLOT + "store i8 %a, ptr %p call void @consumes(ptr %p) %r = load i8, ptr %p ret i8 %r",
+     "?dead_on_return"),
     ("call void @fails() unreachable", "false overflow"),
     ("%r = call i8 @outside(i8 %a) call void @abort() unreachable", "false overflow"),
     ("%r = call i8 @outside(i8 %a) ret i8 %a", "?what this call does"),
@@ -184,3 +218,18 @@ def test_conventions(write, returns, parameters, rest, options, verdict):
     result = one(write, f"define {returns} @i32_add_i32({parameters}) {{ {SUM}{rest} }}", **options)
     assert (result.verdict, result.native.mismatches) == (verdict, 0)
     assert verdict != "undecided" or "--convention" in result.reason
+
+
+@pytest.mark.parametrize(("body", "verdicts"), [
+    ("%r = and i8 %a, 127 ret i8 %r", {"extended": "refuted", "garbage": "proved"}),
+    ("%h = lshr i8 %a, 1 %s = and i8 %h, 64 %r = or i8 %a, %s ret i8 %r",
+     {"extended": "proved", "garbage": "refuted"}),
+])  # fmt: skip
+def test_padding(write, body, verdicts):
+    text = f"define i8 @i7_to_i7(i8 %a) {{ {body} }}"
+    assert {each: one(write, text, padding=each).verdict for each in verdicts} == verdicts
+
+
+def test_a_convention_is_not_asked_of_a_function_that_never_signals(write):
+    text = "define i8 @u8_to_sat_u8(i8 %a) { ret i8 %a }"
+    assert one(write, text, convention="out-value").verdict == "proved"

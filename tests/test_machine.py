@@ -27,6 +27,11 @@ LISTINGS = {
     "call_i32_add_i32": ("push %rbx; call plain_i32_add_i32; pop %rbx; ret", "proved", ""),
     "table_i32_add_i32": (f"{ADD}; jo 1f; ret; 1: call *abort@GOTPCREL(%rip)", "proved", ""),
     "logs_i32_add_i32": (f"{ADD}; jo 1f; ret; 1: push %rax; call log; call abort", "proved", ""),
+    "prints_i32_add_i32": (
+        f"{ADD}; jo 1f; ret; 1: push %rax; mov stderr(%rip),%rdi; call fflush; call abort",
+        *("proved", ""),
+    ),
+    "flags_i32_add_i32": (f"{ADD}; jo abort; lahf; ret", "undecided", "description of it is wrong"),
     "dead_i32_add_i32": (f"{ADD}; jo abort; jge 1f; jns 2f; 1: ret; 2: syscall", "proved", ""),
     "guarded_i32_div_i32": (
         f"cmp $-1,%esi; jne 1f; cmp $0x80000000,%edi; je abort; 1: {DIVIDE}",
@@ -57,7 +62,7 @@ LISTINGS = {
     "jumps_i32_add_i32": ("jmp *%rdi", "undecided", "computed address"),
     "loads_i32_add_i32": ("mov (%rdi),%eax; ret", "undecided", "computed address"),
     "global_i32_add_i32": ("mov counter(%rip),%eax; ret", "undecided", "counter"),
-    "unknown_i32_add_i32": (f"{ADD}; jo oops; ret", "undecided", "--noreturn oops"),
+    "unknown_i32_add_i32": (f"{ADD}; jo oops; ret", "undecided", "oops, which is unknown"),
     "asks_i32_add_i32": (
         "push %rax; call ask; pop %rcx; test %eax,%eax; jz abort; ret",
         *("undecided", "ask"),

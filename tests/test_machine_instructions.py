@@ -13,7 +13,7 @@ import pytest
 pytest.importorskip("pypcode")
 CLANG = shutil.which("clang-19") or shutil.which("clang")
 EVERY = 1 if os.environ.get("ALL_INSTRUCTIONS") else 23
-CORRECTED = r"ldurs[bh] w|ldrsh w0,\[x3\]|shr %eax"
+CORRECTED = r"ldurs[bh] w|ldrsh w0,\[x3\]|shr %eax|xadd %eax,-"
 CONDITIONS = ("o", "b", "e", "be", "s", "l", "le", "p")
 
 
@@ -45,6 +45,7 @@ def x86():
             yield from (f"{op} %cl,%{b},%{a}" for op in ("shld", "shrd"))
             yield f"bswap %{a}"
     yield from ("cbtw", "cwtl", "cltq", "cwtd", "cltd", "cqto", "movzbl %ah,%eax", "mov %cl,%ah")
+    yield from (f"mov %rcx,-8(%rsp);{op} %eax,-8(%rsp)" for op in ("xadd", "xchg"))
     for load in ("movsbl", "movzbl", "movswl", "movzwl", "mov", "add"):
         yield f"mov %rcx,-8(%rsp);{load} -8(%rsp),%eax"
     yield from (f"mov %rcx,-8(%rsp);movs{size}q -8(%rsp),%rax" for size in "bwl")

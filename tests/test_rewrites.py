@@ -47,6 +47,54 @@ def test_a_pointer_may_be_misaligned_or_constant(write, access):
     assert verify.check(write("pair.ll", text)).results[0].reason == "undefined behaviour"
 
 
+OUTSIDE = """
+    declare void @exit(i8) noreturn
+    declare void @abort() noreturn
+    declare void @note() willreturn nounwind
+    @limit = external global i8
+    define ptr @picks(ptr readnone %p) memory(none) { ret ptr %p }
+"""
+BYTE = "ptr noundef dereferenceable(1) %p, i1 noundef %c"
+UNLESS = "br i1 %c, label %a, label %b a: ret i8 0 b: "
+NEXT = "%q = getelementptr {} i8, ptr {}, i64 {} "
+
+
+@pytest.mark.parametrize("rest", [
+    "call void @note() willreturn nounwind call void @abort() unreachable",
+    "%q = call ptr @picks(ptr %p) %v = load i8, ptr %q ret i8 %v",
+    NEXT.format("", "%p", 1) + "%v = load i8, ptr %q ret i8 %v",
+    NEXT.format("", "@limit", 1) + "%v = load i8, ptr %q ret i8 %v",
+    NEXT.format("inbounds", "%p", 2) + "%n = icmp eq ptr %q, %p %r = sext i1 %n to i8"
+    " %s = add i8 %r, 1 ret i8 %s",
+    "%v = load i8, ptr @limit, align 2 ret i8 %v",
+    "%s = alloca i8 call void @llvm.lifetime.start(ptr %s) call void @llvm.lifetime.end(ptr %s)"
+    " %v = load i8, ptr %s ret i8 1",
+])  # fmt: skip
+def test_what_may_be_defined_in_a_source_excuses_nothing(write, rest):
+    (result,) = verify.check(write("pair.ll", OUTSIDE + pair(UNLESS + rest, "ret i8 0", BYTE)))
+    assert result.verdict != "proved"
+    assert result.native.mismatches == 0
+
+
+def test_memory_may_hold_poison_in_any_byte(write):
+    source = "%v = load i8, ptr %p ret i8 %v"
+    target = "%w = load i16, ptr %p, align 1 %v = trunc i16 %w to i8 ret i8 %v"
+    (result,) = verify.check(write("pair.ll", pair(source, target, "ptr dereferenceable(2) %p")))
+    assert result.reason == "poison"
+
+
+@pytest.mark.parametrize(("first", "second", "verdict"), [
+    ("exit(i8 1)", "abort()", "proved"),
+    ("exit(i8 0)", "abort()", "undecided"),
+    ("abort()", "exit(i8 1)", "undecided"),
+])  # fmt: skip
+def test_a_target_must_signal_as_its_source_does(write, first, second, verdict):
+    body = "br i1 %c, label %a, label %b a: call void @{} unreachable b: call void @{} unreachable"
+    sides = body.format("exit(i8 1)", "abort()"), body.format(first, second)
+    (result,) = verify.check(write("pair.ll", OUTSIDE + pair(*sides, "i1 noundef %c")))
+    assert result.verdict == verdict
+
+
 def test_two_files_are_matched_by_name(write):
     before = write("before.ll", "define i8 @f(i8 %x) { %r = mul i8 %x, 4 ret i8 %r }")
     after = write("after.ll", "define i8 @f(i8 %x) { %r = shl nuw i8 %x, 2 ret i8 %r }")
@@ -72,9 +120,19 @@ def test_a_counting_loop_is_proved_for_any_trip_count(write):
     assert (result.verdict, result.method) == ("proved", "induction")
 
 
-def test_a_fault_on_the_thousandth_iteration_is_never_proved(write):
+def test_a_fault_on_the_thousandth_iteration_is_found(write):
     step = "%late = icmp eq i32 %i, 999 %d = select i1 %late, i32 2, i32 1 %t = add i32 %s, %d"
-    assert loop(write, "ret i32 %n", step).verdict != "proved"
+    assert loop(write, "ret i32 %n", step).verdict == "refuted"
+
+
+def test_a_poison_byte_does_not_spread_round_a_source_loop(write):
+    source = """entry: %s = alloca i16 store i16 0, ptr %s store i8 poison, ptr %s br label %head
+        head: %i = phi i8 [0, %entry], [%j, %head] %j = add i8 %i, 1
+          %old = load i8, ptr %s %new = add i8 %old, 1 store i8 %new, ptr %s
+          %more = icmp ult i8 %j, 20 br i1 %more, label %head, label %done
+        done: %top = getelementptr i8, ptr %s, i64 1 %r = load i8, ptr %top ret i8 %r"""
+    file = write("pair.ll", pair(source, "ret i8 42"))
+    assert verify.check(file, invariant="%s == 1 and %s == 2").results[0].verdict == "refuted"
 
 
 def test_loops_in_step_need_no_closed_form(write):

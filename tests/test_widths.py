@@ -13,7 +13,7 @@ from verify.terms.graph import const, node, variable, walk
 from verify.terms.numbers import from_linear, instantiate
 
 ADDER = """
-    from verify import Types, add, overflowing, require, strategy
+    from verify import Type, Types, add, overflowing, require, strategy
 
     @strategy(ops=[add], types=Types.SIGNED)
     def adder(a, b):
@@ -38,6 +38,8 @@ def test_crystal_is_proved_for_all_widths():
     ("if a.width == 37: overflow = False", "i37"),
     ("if a.width > 200: overflow = ~overflow", "i201"),
     ("if a.width % 7 == 3 and a.width > 5: result += 1", "i10"),
+    ("overflow |= Type(1, False)(a.width) & (a.width > 2)", "i3"),
+    ("require(2 < a.width < 32); overflow |= a.type(5).to(Type(64 - a.width, True)) != 5", "i3"),
     ("if a.width > 205: overflow |= a >> 10 >= 1 << 200", "i212"),
 ])  # fmt: skip
 def test_the_smallest_failing_width_is_found(write, line, smallest):

@@ -45,6 +45,7 @@ class Options(TypedDict, total=False):
     result_type: str
     out_pointer: str
     initial_flag: str
+    padding: str
     noreturn: str | Sequence[str]
     globals: Mapping[str, int]
     invariant: str | Sequence[str]

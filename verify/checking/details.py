@@ -45,7 +45,8 @@ def _test(problem: Problem, attempt: Attempt, point: Point, name: str) -> str:
     # An alias is what the user's build exports, not the body behind it.
     exported = (each for each in subject.call.module.defined() if plain(each) == name)
     symbol = next(exported, problem.subject.name)
-    return program(subject, symbol, attempt.subject.handlers, attempt.expected, point)
+    handlers = frozenset(each.name for each in attempt.subject.handlers)
+    return program(subject, symbol, handlers, attempt.expected, point)
 
 
 def details(problem: Problem, attempt: Attempt) -> dict[str, str]:

@@ -63,7 +63,7 @@ def lowering(module: Module, function: Function, spec: Spec, options: FunctionOp
             initial = None
         else:
             notes = ("the flag is clear before the call",)
-    call = interface.call(inputs[: len(spec.operands)], _outside(options), initial)
+    call = interface.call(inputs[: len(spec.operands)], _outside(options), initial, options.padding)
     return Problem(
         inputs,
         IrProgram(call),
@@ -84,8 +84,8 @@ def refinement(sides: Sequence[tuple[Module, Function]], options: FunctionOption
     inputs = tuple(parameter_input(i, each, signed) for i, each in enumerate(source.parameters))
     programs = [rewrite_side(module, function, inputs, options) for module, function in sides]
     notes = [] if options.undef_arguments else ["no argument is undef"]
-    if sum(each.type == POINTER for each in source.parameters) > 1:
-        notes.append("pointer arguments do not overlap")
+    if any(each.type == POINTER for each in source.parameters):
+        notes.append("a pointer argument overlaps no other, and no global")
     return Problem(
         inputs,
         programs[1],
@@ -113,7 +113,7 @@ def parameter_input(index: int, parameter: Operand, signed: bool) -> Input:
             f"{parameter.value} is no integer, nor a pointer with"
             f" dereferenceable(1..{_LARGEST_INPUT})"
         )
-    return Input.numbered(index, f"*{name}", IntType(8 * size, False))
+    return Input.numbered(index, f"*{name}", IntType(8 * size, False), may_be_poison=True)
 
 
 def rewrite_side(
@@ -123,7 +123,9 @@ def rewrite_side(
     for parameter, each in zip(function.parameters, inputs, strict=True):
         if parameter.type == POINTER:
             arguments.append(
-                Buffer(concrete(each.type.width) // 8, Value(each.bits), each.bits.name)
+                Buffer(
+                    concrete(each.type.width) // 8, Value(each.bits, each.poison), each.bits.name
+                )
             )
         elif options.undef_arguments:
             undef = fresh("argument", each.bits.width)

@@ -27,7 +27,7 @@ def lowering(
     file: ObjectFile, name: str, spec: Spec, options: FunctionOptions, extended: bool = False
 ) -> Problem:
     """`extended` is whether callers are trusted to extend narrow arguments."""
-    convention = options.convention or _only_convention(spec)
+    convention = _convention(spec, options.convention)
     function = prototype(spec, convention, file.target, extended, options.out_pointer)
     problem = from_ir.lowering(Module(), function, spec, replace(options, convention=convention))
     if not (extended or file.target.always_extends) and any(t.width < 32 for t in spec.operands):
@@ -62,12 +62,15 @@ def _handlers(call: Call) -> frozenset[str]:
     if not call.function.blocks:
         return frozenset()
     _, state = lift(call, SHALLOW)
-    return frozenset(plain(it.callee) for _, it, _ in state.signals if never_returns(state, it))
+    calls = (each.instruction for each in state.signals)
+    return frozenset(plain(it.callee) for it in calls if never_returns(state, it))
 
 
-def _only_convention(spec: Spec) -> Convention:
+def _convention(spec: Spec, stated: Convention | None) -> Convention:
     if spec.contract is Contract.PREDICATE:
-        return Convention.FLAG
+        return stated or Convention.FLAG
     if spec.op.compares or not spec.contract.signals_overflow:
         return Convention.TRAP
+    if stated:
+        return stated
     raise Unsupported("an object does not say how it reports overflow; give --convention")

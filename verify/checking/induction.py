@@ -15,7 +15,7 @@ from verify.solve.ladder import Budget, search
 from verify.spec.claim import Claim, Fault, Verdict
 from verify.terms.build import all_of, any_of, less
 from verify.terms.evaluate import evaluate
-from verify.terms.graph import FALSE, Term, substitute, variables
+from verify.terms.graph import FALSE, Term, substitute, variable, variables
 
 INDUCTION = "induction"
 
@@ -93,7 +93,8 @@ def _in_step(attempt: Attempt) -> tuple[LoopCut, Term]:
     (a,), (b,) = attempt.source.cuts, attempt.subject.cuts
     entered, undefined = a.entered & b.entered, a.undefined | b.undefined
     carried, visible = a.carried + b.carried, {**a.visible, **b.visible}
-    both = LoopCut(b.header, entered, a.repeats & b.repeats, undefined, carried, visible, 0)
+    repeats, transient = a.repeats & b.repeats, a.transient + b.transient
+    both = LoopCut(b.header, entered, repeats, undefined, carried, visible, 0, transient)
     # Where only one side enters its loop, nothing is known of the state that it leaves.
     return both, (a.entered ^ b.entered) | ((a.repeats | b.repeats) & ~a.undefined)
 
@@ -103,7 +104,8 @@ def _assuming(attempt: Attempt, known: Term) -> Claim:
     claim = attempt.claim
     faults = [(kind, known & when) for kind, when in claim.faults]
     meaningful = claim.meaningful & known if attempt.source else claim.meaningful
-    return replace(claim, faults=faults, choices=(), meaningful=meaningful)
+    doubts = [(reason, known & when) for reason, when in claim.doubts]
+    return replace(claim, faults=faults, doubts=doubts, choices=(), meaningful=meaningful)
 
 
 def _unless_poison(cut: LoopCut, condition: Term) -> Term:
@@ -114,7 +116,8 @@ def _unless_poison(cut: LoopCut, condition: Term) -> Term:
 
 
 def _at(cut: LoopCut, condition: Term, first: bool) -> Term:
-    replacements: dict[Term, Term] = {}
+    """The condition as it reads in the first iteration, or in the next."""
+    replacements = {each: variable(f"{each.name}.next", each.width) for each in cut.transient}
     for each in cut.carried:
         value = each.first if first else each.next
         replacements |= {each.current.bits: value.bits, each.current.poison: value.poison}

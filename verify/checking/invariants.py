@@ -24,7 +24,7 @@ _MOST_FOR_PRODUCTS = 4
 
 def limits(cut: LoopCut) -> list[Term]:
     """What the loop's tests compare with, and does not change inside it."""
-    changing = {each.current.bits for each in cut.carried}
+    changing = {*cut.transient, *(term for each in cut.carried for term in each.current[:2])}
     sides = (term.args for term in walk([cut.repeats]) if term.op in COMPARISONS)
     fixed = [
         side

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from verify.checking.problems import Attempt, Problem
-from verify.checking.programs import Model
+from verify.checking.programs import Handler, Model
 from verify.checking.results import Step
 from verify.lift.calls import Call
 from verify.machine.elf import ObjectFile
@@ -62,7 +62,7 @@ class MachineProgram:
             runnable,
             branches=list(dict.fromkeys(step.guard for step in lifted.steps)),
             choices=self._garbage(),
-            handlers=frozenset(map(_in_ir, lifted.signals)),
+            handlers=[Handler(_in_ir(name), when) for name, when in lifted.signals],
         )
 
     def _garbage(self) -> list[Term]:

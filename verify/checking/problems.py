@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from verify.checking.programs import Model, Program
+from verify.checking.programs import Handler, Model, Program
 from verify.errors import Unsupported
 from verify.spec.claim import Claim, Fault, Input, Outcome, Value, faults
 from verify.spec.contracts import Spec
-from verify.terms.build import any_of, equal, extend
+from verify.terms.build import all_of, any_of, equal, extend
 from verify.terms.graph import FALSE, TRUE, Term, fresh, substitute, variables
 
 
@@ -64,7 +64,10 @@ class Problem:
             found.append((Fault.DEFINED, expected.undefined & ~harmless))
         if self.endless:
             found = [(Fault.UNDEFINED, subject.outcome.undefined), (Fault.RETURNS, TRUE)]
-        doubts = []
+        doubts = [(reason, when & ~expected.undefined) for reason, when in subject.doubts]
+        if doubts:
+            found = [(kind, when & ~any_of(d for _, d in doubts)) for kind, when in found]
+        doubts += source.doubts if source else ()
         if (exceeded := subject.exceeded | (source.exceeded if source else FALSE)) is not FALSE:
             found = [(kind, when & ~exceeded) for kind, when in found]
             doubts.append(
@@ -118,12 +121,19 @@ def _between_programs(
         if not any(value.undefs for value in results):
             found = found + [(kind, substitute(when, again)) for kind, when in found]
         doubts.append(("the target's result may be undef where the source's is frozen", varies))
-    if not target.handlers <= source.handlers:
-        handlers = ", ".join(sorted(target.handlers - source.handlers))
-        doubts.append(
-            (
-                f"only the target signals through {handlers}",
-                target.outcome.trap & ~source.outcome.undefined,
-            )
-        )
+    for handler in target.handlers:
+        matched = any_of(_is_same(handler, each) for each in source.handlers)
+        both_signal = handler.when & source.outcome.trap & ~source.outcome.undefined
+        reason = f"the source may signal otherwise than the target, which calls {handler.name}"
+        doubts.append((reason, both_signal & ~matched))
     return found, doubts
+
+
+def _is_same(target: Handler, source: Handler) -> Term:
+    if target.name != source.name:
+        return FALSE
+    if target.arguments is None or source.arguments is None:
+        return source.when
+    if [a.width for a in target.arguments] != [a.width for a in source.arguments]:
+        return FALSE
+    return source.when & all_of(map(equal, target.arguments, source.arguments))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from verify.checking.results import Step
 from verify.ir.edit import Place, places
@@ -25,6 +25,15 @@ if TYPE_CHECKING:
 _MEMORY = ("load", "store")
 
 
+class Handler(NamedTuple):
+    """A call by which a program signals."""
+
+    name: str
+    when: Term
+    arguments: tuple[Term, ...] | None = None
+    """The integers that it is given, where those are known."""
+
+
 @dataclass(frozen=True)
 class Model:
     outcome: Outcome
@@ -39,10 +48,11 @@ class Model:
     """Where a loop runs longer than it was unrolled."""
     has_loops: bool = False
     cuts: Sequence[LoopCut] = ()
-    handlers: frozenset[str] = frozenset()
-    """The calls by which it signals."""
+    handlers: Sequence[Handler] = ()
     uses_memory: bool = False
     """If so, it must never run where it is undefined: it could write anywhere."""
+    doubts: Sequence[tuple[str, Term]] = ()
+    """Where the outcome is given as undefined only because the model can't tell, and why."""
 
 
 class Program(Protocol):
@@ -100,11 +110,12 @@ class IrProgram:
             state.exceeded,
             state.has_loops,
             state.cuts,
-            frozenset(it.callee for _, it, _ in state.signals),
+            [Handler(it.callee or it.opcode, when, given) for _, it, when, given in state.signals],
             any(
                 step.instruction.opcode in _MEMORY or "llvm.mem" in step.instruction.callee
                 for step in state.trace
             ),
+            state.doubts,
         )
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from verify.checking.induction import INDUCTION, always_fails, by_induction
 from verify.checking.problems import Attempt, Problem
 from verify.errors import Unsupported
-from verify.solve.decide import Decision, decide
-from verify.solve.ladder import Budget, boundary_points
-from verify.spec.claim import Fault, Verdict
+from verify.solve.decide import Decision, decide, refuted_at
+from verify.solve.ladder import SAMPLING, Budget, boundary_points
+from verify.spec.claim import Claim, Fault, Verdict
 from verify.terms.build import all_of, equal
 from verify.terms.evaluate import satisfying
 from verify.terms.graph import FALSE
@@ -54,12 +54,28 @@ def prove(problem: Problem, budget: Budget) -> Proof:
             attempt = problem.attempt(bound)
         except Unsupported:
             break
-        unrolled = decide(attempt.claim, replace(budget, rounds=rounds))
+        unrolled = _long_count_that_fails(attempt.claim, bound) or decide(
+            attempt.claim, replace(budget, rounds=rounds)
+        )
         if unrolled.verdict is not Verdict.UNDECIDED:
             return Proof(unrolled._replace(method="unrolling"), attempt, shallow)
         if budget.is_spent:
             break
     return Proof(decision, shallow, shallow)
+
+
+def _long_count_that_fails(claim: Claim, bound: int) -> Decision | None:
+    """An input may be a trip count, so try each at nearly the most that was unrolled."""
+    if claim.choices or claim.unknowns:
+        return None
+    inputs = [each.bits for each in claim.inputs]
+    points = [
+        {**point, each: concrete(each.like(bound - 2).value)}
+        for point in boundary_points(inputs, 16)
+        for each in inputs
+    ]
+    found = satisfying(claim.violated, points)
+    return refuted_at(claim, found[0], SAMPLING) if found else None
 
 
 def _long_run_that_fails(

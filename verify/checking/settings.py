@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from verify.spec.claim import Verdict
 from verify.spec.contracts import Contract, Policy
-from verify.spec.conventions import Convention, InitialFlag, OutPointer
+from verify.spec.conventions import Convention, InitialFlag, OutPointer, Padding
 from verify.spec.types import IntType
 
 
@@ -40,6 +40,7 @@ class FunctionOptions:
     result_type: IntType | None = None
     out_pointer: OutPointer | None = None
     initial_flag: InitialFlag = InitialFlag.CLEAR
+    padding: Padding = Padding.EXTENDED
     noreturn: tuple[str, ...] = ()
     globals: Mapping[str, int] = field(default_factory=dict)
     invariant: tuple[str, ...] = ()

@@ -19,7 +19,8 @@ _FUNCTION = re.compile(
     rf"^((?:define|declare) [^@\n]*?(@{NAME})\(.*)\n((?:(?<=\{{\n)(?:.*\n)*?\}})?)", re.M
 )
 _GLOBAL = re.compile(rf"^(@{NAME}) = (.*)", re.M)
-_ALIAS = re.compile(rf"(?:[a-z_]+ )*alias .*, ptr (@{NAME})")
+_ALIAS = re.compile(rf"(?:[a-z_]+ )*alias .*, ptr (@{NAME})$")
+_VARIABLE = re.compile(r"(?:[\w()]+ )*?(?:global|constant) ")
 _LABEL = re.compile(rf"({NAME}):")
 _CONTINUED = re.compile(r"\n(?:    +(?!#)|  (?=\]))")
 
@@ -82,6 +83,10 @@ class Module:
             name = alias[1]
         return name
 
+    def may_be_null(self, name: str) -> bool:
+        text = self._globals.get(name) or self._sources.get(name, ("",))[0]
+        return "extern_weak " in text.partition("@")[0]
+
     def function(self, name: str) -> Function | None:
         name = self.resolved(name)
         if name not in self._functions and name in self._sources:
@@ -94,8 +99,8 @@ class Module:
         return self._functions.get(name)
 
     def global_variable(self, name: str) -> Global | None:
-        text = self._globals.get(self.resolved(name))
-        return Parser(text, self).global_variable() if text else None
+        text = self._globals.get(self.resolved(name), "")
+        return Parser(text, self).global_variable() if _VARIABLE.match(text) else None
 
     def _blocks(self, function: Function, body: str) -> dict[str, list[Instruction]]:
         numbered = sum(str(each.value)[1:].isdigit() for each in function.parameters)

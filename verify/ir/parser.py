@@ -114,7 +114,7 @@ class Parser:
     def operand(self) -> Operand:
         type = self.type()
         if type == "metadata":
-            raise Unsupported("metadata operands are not supported")
+            return Operand(type, self.take())
         if _starts_value(self.tokens[-1]):
             return self.value(type)
         attributes = self.attributes(_starts_value)

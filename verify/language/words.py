@@ -126,7 +126,7 @@ class Word:
     def to(self, type: Type) -> Word:
         """Extend by this word's own signedness, or truncate, or just read the bits anew."""
         old, new = plain_type(self.type), plain_type(type)
-        if isinstance(self._value, int) and isinstance(old.width + new.width, int):
+        if isinstance(self._value, int) and all(isinstance(t.width, int) for t in (old, new)):
             return type(self._value)
         if type.width == self.width:
             return Word(type, self._value)

@@ -218,6 +218,6 @@ def _funnel(state: State, it: Instruction, name: str, a: Term, b: Term, count: T
     return Value(binary("shl", a, left) | binary("lshr", b, a.like(a.width) - left))
 
 
-@_means("llvm.expect", "llvm.ssa.copy")
+@_means("llvm.expect", "llvm.expect.with.probability", "llvm.ssa.copy")
 def _identity(state: State, it: Instruction, name: str, a: Term, *hints: Term) -> Datum:
     return Value(a)

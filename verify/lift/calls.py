@@ -10,11 +10,10 @@ from verify.ir.model import Function, Int, Operand
 from verify.ir.module import Module
 from verify.lift import memory
 from verify.lift.frame import Frame
-from verify.lift.state import Outside, State
-from verify.lift.values import Datum, Pointer, integer, leaves
+from verify.lift.state import Allocation, Byte, Outside, State
+from verify.lift.values import NEVER, Datum, Pointer, integer, leaves
 from verify.spec.claim import Outcome, Value
-from verify.terms.graph import TRUE, Term, variable
-from verify.terms.numbers import concrete
+from verify.terms.graph import FALSE, TRUE, Term, variable
 
 
 class Buffer(NamedTuple):
@@ -51,7 +50,7 @@ def lift(call: Call, unroll: int | None, is_source: bool = False) -> tuple[Outco
     arguments = [_passed(state, parameter, argument) for parameter, argument in parameters]
     buffers = state.memory
     state.memory = dict(buffers)
-    result = Frame(state, call.function).call(arguments, {})
+    result = Frame(state, call.function).call(arguments)
     undefined, state.guard, state.memory = state.undefined, TRUE, {**buffers, **state.memory}
 
     def load(position: int, offset: int, width: int) -> Value:
@@ -80,10 +79,24 @@ def _passed(state: State, parameter: Operand, argument: Value | list[Value] | Bu
     align = buffer_alignment(parameter, argument.size)
     low_bits = variable(f"{argument.unknown}.address", 32) if argument.unknown else None
     align = 1 if argument.unknown else align
-    address = memory.allocate(state, str(parameter.value), argument.size, align, low_bits)
+    # The target must be right for the smallest object. The source may be given a larger one.
+    is_open = state.is_source and bool(argument.unknown)
+    allocation = Allocation(str(parameter.value), argument.size, align, None, low_bits, is_open)
+    address = memory.allocate(state, allocation)
     if argument.contents:
-        type = Int(concrete(argument.contents.bits.width))
-        memory.write(state, address, memory.encoded(state, argument.contents, type))
+        memory.write(state, address, _bytes(state, argument.contents, argument.unknown))
     if argument.unknown:
-        return address._replace(writable=~is_constant(argument.unknown))
+        return address._replace(no_write=state.denied(NEVER, is_constant(argument.unknown)))
     return address
+
+
+def _bytes(state: State, contents: Value, name: str) -> list[Byte]:
+    """Where the contents are poison, that is so of any choice of their bytes."""
+    data = memory.encoded(state, contents, Int(contents.bits.width))
+    if contents.poison is FALSE:
+        return data
+    return [
+        (Value(contents.bits, contents.poison & variable(f"{name}.poison.{byte[1]}", 1)), byte[1])
+        for byte in data
+        if isinstance(byte, tuple)
+    ]

@@ -23,8 +23,10 @@ def keyword(state: State, type: Type, word: str) -> Datum:
         if word == "undef":
             return state.undef(type.width)
         return Value(const(0, type.width), const(word == "poison", 1))
-    if type == POINTER and word != "undef":
-        return memory.address(state, 0)._replace(poison=const(word == "poison", 1))
+    if type == POINTER:
+        # For an undef pointer, a source gets a better value and a subject a worse one.
+        is_poison = word == "poison" or (word == "undef" and not state.is_source)
+        return memory.address(state, 0)._replace(poison=const(is_poison, 1))
     if isinstance(type, str):
         raise Unsupported(f"the constant {type} {word} is not supported")
     state.spend(memory.check_size(type.length if isinstance(type, Array) else len(type.fields)))
@@ -33,6 +35,8 @@ def keyword(state: State, type: Type, word: str) -> Datum:
 
 def global_address(state: State, name: str, evaluate: Callable[[Operand], Datum]) -> Pointer:
     name = state.module.resolved(name)
+    if state.module.may_be_null(name):
+        raise Unsupported(f"{name} is extern_weak, so it may be null")
     if name not in state.globals:
         state.globals[name] = number = len(state.allocations)
         state.allocations.append(Allocation(name, 0, 1, Contents(())))
@@ -59,7 +63,8 @@ def _allocation(state: State, name: str, evaluate: Callable[[Operand], Datum]) -
         raise Unsupported(f"{name} is too large")
     data += [None] * (size - len(data))
     align = definition.align or layout.alignment(definition.type)
-    return Allocation(name, size, align, Contents(tuple(data), TRUE))
+    is_open = state.is_source or definition.initializer is None
+    return Allocation(name, size, align, Contents(tuple(data), TRUE), is_open=is_open)
 
 
 def _whole_object(state: State, value: Value, size: int) -> list[Byte]:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import chain, repeat
 
 from verify.errors import Unsupported
 from verify.ir.flow import Loop, schedule
-from verify.ir.model import Attributes, Function, Instruction, Int, Operand
+from verify.ir.model import NONE, POINTER, Attributes, Function, Instruction, Int, Operand, Type
 from verify.ir.printer import instruction_text
 from verify.lift import attributes, constants, loops, memory, signals
 from verify.lift.arithmetic import INTEGER_OPERATIONS, dividing_by_poison
 from verify.lift.instructions import OPERATIONS, compare_pointers, set_alive
 from verify.lift.loops import Edge
-from verify.lift.state import DEEPEST_CALLS, Executed, State, TooLarge
-from verify.lift.values import Datum, Pointer, integer, merged, pointer, poisoned
+from verify.lift.state import DEEPEST_CALLS, Executed, Signal, State, TooLarge
+from verify.lift.values import FOR_EVER, Datum, Pointer, integer, merged, pointer, poisoned
 from verify.spec.claim import Value
 from verify.terms.build import any_of, equal
 from verify.terms.graph import FALSE, TRUE, Term, const
@@ -38,7 +40,7 @@ class Frame:
         self.pending: dict[str, list[Edge]] = {}
         """The edges into each block that has yet to run. Returns lead to the block ""."""
 
-    def call(self, arguments: Sequence[Datum], site: Attributes) -> Datum:
+    def call(self, arguments: Sequence[Datum], site: Instruction | None = None) -> Datum:
         """Run the function. Afterwards the state's guard is the condition that it returned."""
         state, function = self.state, self.function
         if function.problem:
@@ -47,19 +49,26 @@ class Frame:
             raise Unsupported(
                 f"{function.name} is recursive, or calls nest over {DEEPEST_CALLS} deep"
             )
-        claims = {**site, **function.attributes}
+        claims = {**(site.attributes if site else {}), **function.attributes}
         attributes.check_modelled(claims)
         state.stack.append(function)
         trapped = len(state.signals)
+        if "null_pointer_is_valid" in claims:
+            state.allocations[0] = state.allocations[0]._replace(is_open=True)
+        pairs = zip(
+            function.parameters, site.operands if site else function.parameters, strict=True
+        )
+        of_arguments = [{**passed.attributes, **own.attributes} for own, passed in pairs]
+        attributes.on_entry(state, of_arguments, arguments)
+        access = attributes.memory_access(claims, "argmem")
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             argument = attributes.constrained(state, argument, parameter.attributes)
-            self.values[str(parameter.value)] = attributes.restricted(argument, claims)
-        self._check_separate(arguments)
+            self.values[str(parameter.value)] = attributes.restricted(state, argument, access)
         self.pending[next(iter(function.blocks))] = [Edge(state.guard, state.memory, [])]
         self.run(schedule(function))
         state.stack.pop()
         if "willreturn" in claims:
-            state.undefined |= any_of(guard for _, _, guard in state.signals[trapped:])
+            signals.forbid(state, state.signals[trapped:], "nounwind" in claims)
         if "" not in self.pending:
             state.guard = FALSE
             return (
@@ -71,10 +80,8 @@ class Frame:
         state.memory = {n: contents for n, contents in state.memory.items() if n < self._first_own}
         if "noreturn" in claims:
             state.undefined_if(TRUE)
-        for parameter, argument in zip(function.parameters, arguments, strict=True):
-            if "returned" in parameter.attributes:
-                wanted, got = integer(argument), integer(result)
-                state.undefined_if(~wanted.poison & (got.poison | ~equal(wanted.bits, got.bits)))
+        for each, argument in zip(of_arguments, arguments, strict=True):
+            attributes.on_return(state, each, argument, result)
         return attributes.constrained(state, result, _of_result(function.attributes))
 
     def run(self, items: list[str | Loop]) -> None:
@@ -113,10 +120,12 @@ class Frame:
             except (Located, TooLarge):
                 raise
             except Unsupported as reason:
-                place = (
-                    state.module.location(it.attributes) or f"{self.function.name}, block {label}"
-                )
-                raise Located(f"{reason}: `{instruction_text(it)}` in {place}") from None
+                if not signals.only_prepares(state, self.function, label, index):
+                    place = state.module.location(it.attributes)
+                    where = place or f"{self.function.name}, block {label}"
+                    raise Located(f"{reason}: `{instruction_text(it)}` in {where}") from None
+                result = None
+                self._signal(it, ())
             if it.name and result is not None:
                 self.values[it.name] = result
             state.trace.append(Executed(self.function, label, it, guard, result, state.undefined))
@@ -132,7 +141,8 @@ class Frame:
             case "unreachable":
                 state.undefined_if(TRUE)
             case "call" | "invoke":
-                return self._call(it, label, index)
+                with state.calling():
+                    return self._call(it, label, index)
             case "unreadable":
                 raise Unsupported(*it.attributes)
             case _:
@@ -145,14 +155,7 @@ class Frame:
             if value[0] == "%":
                 return self.state.used(self.values[value])
             if value[0] == "@":
-                address = constants.global_address(self.state, value, self.operand)
-                readable = all(
-                    "read" in attributes.memory_access(f.attributes) for f in self.state.stack
-                )
-                known = self.state.module.global_variable(value)
-                return address._replace(
-                    readable=const(readable or bool(known and known.constant), 1)
-                )
+                return self._global(value, operand.type)
             return constants.keyword(self.state, operand.type, value)
         if isinstance(value, list):
             return [self.operand(each) for each in value]
@@ -162,6 +165,16 @@ class Frame:
             )
         assert isinstance(operand.type, Int)
         return Value(const(value, operand.type.width))
+
+    def _global(self, name: str, type: Type) -> Pointer:
+        state = self.state
+        if type != POINTER:
+            raise Unsupported("other address spaces are not supported")
+        address = constants.global_address(state, name, self.operand)
+        if all("read" in attributes.memory_access(each.attributes) for each in state.stack):
+            return address
+        known = state.module.global_variable(name)
+        return address if known and known.constant else address._replace(no_read=FOR_EVER)
 
     def _operation(self, it: Instruction, name: str, operands: list[Datum]) -> Datum | None:
         state = self.state
@@ -218,19 +231,36 @@ class Frame:
             raise
         except Unsupported:
             state.restore(saved)
-            if not signals.never_returns(state, it):
-                after = (it.labels[0], 0) if it.labels else (label, index + 1)
-                if not signals.always_signals(state, self.function, *after):
-                    raise
-            state.signals.append((self.function, it, state.guard))
-            state.trap |= state.guard
-            state.guard, result = FALSE, None
+            stays = signals.never_returns(state, it)
+            after = (it.labels[0], 0) if it.labels else (label, index + 1)
+            if not stays and not signals.always_signals(state, self.function, *after):
+                raise
+            self._signal(it, self._passed_outside(it))
+            if stays and "willreturn" in it.attributes:
+                signals.forbid(state, state.signals[trapped:], "nounwind" in it.attributes)
+            result = None
         if it.labels and len(state.signals) > trapped:
             if not signals.always_signals(state, self.function, it.labels[1]):
                 raise Unsupported("catching an exception is not supported")
-        if "willreturn" in it.attributes:
-            state.undefined |= any_of(guard for _, _, guard in state.signals[trapped:])
         return self._invoked(it, label, result)
+
+    def _signal(self, it: Instruction, arguments: tuple[Term, ...]) -> None:
+        state = self.state
+        state.signals.append(Signal(self.function, it, state.guard, arguments))
+        state.trap |= state.guard
+        state.guard = FALSE
+
+    def _passed_outside(self, it: Instruction) -> tuple[Term, ...]:
+        """The integer arguments. Passing one may be undefined, whatever the callee does."""
+        callee, passed = self.state.module.function(it.callee), []
+        declared = [each.attributes for each in callee.parameters] if callee else []
+        for operand, own in zip(it.operands, chain(declared, repeat(NONE)), strict=False):
+            if isinstance(operand.type, Int):
+                with suppress(Unsupported):
+                    claims = {**own, **operand.attributes}
+                    datum = attributes.constrained(self.state, self.operand(operand), claims)
+                    passed.append(integer(datum).bits)
+        return tuple(passed)
 
     def _invoked(self, it: Instruction, label: str, result: Datum | None) -> Datum | None:
         if result is not None and it.name:
@@ -241,10 +271,9 @@ class Frame:
         return result
 
     def _arguments(self, it: Instruction) -> list[Datum]:
-        state = self.state
-        arguments = [
-            attributes.constrained(state, self.operand(a), a.attributes) for a in it.operands
-        ]
+        state, hints = self.state, ("metadata", "double") if it.callee.startswith("@llvm.") else ()
+        operands = (each for each in it.operands if each.type not in hints)
+        arguments = [attributes.constrained(state, self.operand(a), a.attributes) for a in operands]
         if it.is_tail and not it.callee.startswith("@llvm.lifetime"):
             return list(map(self._without_own_stack, arguments))
         return arguments
@@ -260,28 +289,22 @@ class Frame:
             if n >= self._first_own and not allocations[n].initial
         )
         return argument._replace(
-            readable=argument.readable & ~own, writable=argument.writable & ~own
+            no_read=self.state.denied(argument.no_read, own),
+            no_write=self.state.denied(argument.no_write, own),
         )
 
     def _inlined(self, it: Instruction) -> Datum:
         callee = self.state.module.function(it.callee)
         if callee is None or not (callee.blocks or callee.problem):
-            raise Unsupported("what this call does is not known")
+            raise Unsupported(
+                "what this call does is not known (if it never returns, see --noreturn)"
+            )
         types = [each.type for each in callee.parameters], callee.returns
         if types != ([each.type for each in it.operands], it.type) or "bundles" in it.attributes:
             raise Unsupported("this call does not match its callee's signature")
         if _convention(it.attributes) != _convention(callee.attributes):
             self.state.undefined_if(TRUE)
-        return Frame(self.state, callee).call(self._arguments(it), it.attributes)
-
-    def _check_separate(self, arguments: Sequence[Datum]) -> None:
-        pairs = zip(self.function.parameters, arguments, strict=True)
-        pointers = [(p.attributes, a) for p, a in pairs if isinstance(a, Pointer)]
-        for index, (claims, a) in enumerate(pointers):
-            others = (b for i, (_, b) in enumerate(pointers) if i != index)
-            if "noalias" in claims and any(equal(a.block, b.block) is not FALSE for b in others):
-                if not all("readonly" in each for each, _ in pointers):
-                    raise Unsupported("noalias pointers into one object are not supported")
+        return Frame(self.state, callee).call(self._arguments(it), it)
 
 
 def _of_result(attributes: Attributes) -> Attributes:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from verify.errors import Unsupported
 from verify.ir.model import Array, Instruction, Int, Struct, Type
 from verify.lift import memory
-from verify.lift.state import Contents, State
+from verify.lift.state import Allocation, Contents, State
 from verify.lift.values import Datum, Pointer, integer, merged, pointer, poisoned
 from verify.spec.claim import Value
 from verify.terms.build import any_of, equal, is_negative, is_zero, ite, less, resize
@@ -96,7 +96,7 @@ def _address_bits(state: State, it: Instruction, datum: Datum) -> Datum:
 @_means("alloca")
 def _alloca(state: State, it: Instruction, *count: Datum) -> Datum:
     size = state.module.layout.size(it.element) * (_length(count[0]) if count else 1)
-    return memory.allocate(state, it.name, size, _alignment(it))
+    return memory.allocate(state, Allocation(it.name, size, _alignment(it)))
 
 
 @_means("load")
@@ -113,7 +113,7 @@ def _store(state: State, it: Instruction, datum: Datum, address: Datum) -> None:
 def _offset(state: State, it: Instruction, base: Datum, *indices: Datum) -> Datum:
     layout, address = state.module.layout, pointer(base)
     type: Type = Array(0, it.element)
-    offsets, poison = [address.offset], address.poison
+    offsets, poison, wraps = [address.offset], address.poison, FALSE
     for index in map(integer, indices):
         if isinstance(type, Struct):
             step = Exact.of(layout.offsets(type)[concrete(index.bits.value)])
@@ -125,27 +125,29 @@ def _offset(state: State, it: Instruction, base: Datum, *indices: Datum) -> Datu
             raise Unsupported(f"the type {type} is not supported")
         poison |= pointer(poisoned(address, index.poison, index.undefs)).poison
         offsets.append(offsets[-1] + step.wrapped(layout.index_width))
-        if it.attributes.keys() & {"inbounds", "nusw", "nuw"}:
-            poison |= step.outside(layout.index_width, True)
+        wraps |= step.outside(layout.index_width, True)
         if "nuw" in it.attributes:
-            poison |= step.is_negative()
-    outside = _leaves_object(state, address, offsets)
+            wraps |= step.is_negative()
     if "inbounds" in it.attributes:
-        poison |= outside & any_of(~is_zero(integer(index).bits) for index in indices)
-    elif it.attributes.keys() & {"nusw", "nuw"} and outside is not FALSE:
-        # Whether such an address wraps depends on where the object lies.
-        poison |= outside & state.choice("address", 1)
+        moves = any_of(~is_zero(integer(index).bits) for index in indices)
+        poison |= wraps | _leaves_object(state, address, offsets, moves & ~poison)
+    elif it.attributes.keys() & {"nusw", "nuw"}:
+        wraps |= _leaves_object(state, address, offsets, ~poison)
+        state.doubt_if(wraps & ~poison, "whether an address wraps depends on where its object lies")
     return address._replace(offset=offsets[-1], poison=poison)
 
 
-def _leaves_object(state: State, address: Pointer, offsets: list[Term]) -> Term:
-    outside = []
+def _leaves_object(state: State, address: Pointer, offsets: list[Term], matters: Term) -> Term:
+    found = []
     for when, number in memory.targets(address):
         allocation = state.allocations[number]
         if allocation.initial and not allocation.initial.bytes:
             raise Unsupported(f"the size of {allocation.name} is not known")
-        outside += [when & less(at.like(allocation.size), at, False) for at in offsets]
-    return any_of(outside)
+        outside = any_of(less(at.like(allocation.size), at, False) for at in offsets)
+        found.append(when & matters & outside)
+        if allocation.is_open:
+            state.doubt_if(found[-1], memory.beyond(allocation))
+    return any_of(found)
 
 
 def compare_pointers(it: Instruction, a: Pointer, b: Pointer) -> Datum:
@@ -199,6 +201,12 @@ def set_alive(state: State, address: Pointer, alive: bool) -> None:
         state.memory[number] = Contents((None,) * state.allocations[number].size, const(alive, 1))
 
 
-@_means("llvm.donothing", "llvm.sideeffect")
-def _nothing(state: State, it: Instruction) -> None:
+@_means("llvm.is.constant")
+def _is_constant(state: State, it: Instruction, datum: Datum) -> Datum:
+    """The optimiser decides."""
+    return Value(state.choice("constant", 1))
+
+
+@_means("llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl")
+def _nothing(state: State, it: Instruction, *ignored: Datum) -> None:
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,10 +15,10 @@ from verify.lift.calls import Buffer, Call, Returned
 from verify.lift.state import Outside
 from verify.spec.claim import Input, Outcome, Value
 from verify.spec.contracts import Contract, Spec
-from verify.spec.conventions import Convention, OutPointer
+from verify.spec.conventions import Convention, OutPointer, Padding
 from verify.spec.types import IntType
 from verify.terms.build import any_of, concatenate, extend, extract, is_zero
-from verify.terms.graph import Term
+from verify.terms.graph import Term, variable
 from verify.terms.numbers import concrete
 
 
@@ -56,6 +56,8 @@ class Interface:
         fewest = min((each.narrow_pointers() for each in fits), default=0)
         fits = [each for each in fits if each.narrow_pointers() == fewest]
         signature = f"{function.returns} ({', '.join(str(p.type) for p in function.parameters)})"
+        if not fits and convention and (spec.op.compares or not spec.contract.signals_overflow):
+            return Interface.infer(module, function, spec)  # It has no overflow to report.
         if not fits:
             under = f" under --convention {convention}" if convention else ""
             raise Unsupported(f"the signature {signature} does not fit {spec.name}{under}")
@@ -113,21 +115,23 @@ class Interface:
             return is_pair and value >= self.width
         return value >= self.width and (stated or flag <= value <= carrier)
 
-    def call(self, inputs: Sequence[Input], outside: Outside, initial: Term | None) -> Call:
+    def call(
+        self, inputs: Sequence[Input], outside: Outside, initial: Term | None, padding: Padding
+    ) -> Call:
         """`initial` is what an out-flag holds at first, or None if it is uninitialised."""
         parameters = self.function.parameters
         arguments: list[Value | list[Value] | Buffer] = [Buffer(0)] * len(parameters)
         assumptions = []
         for each, positions in zip(inputs, self.reading.operands, strict=True):
             if parameters[positions[0]].type == POINTER:
-                bits = extend(each.bits, carrier_width(concrete(each.type.width)), each.type.signed)
+                bits = _carried(each, carrier_width(concrete(each.type.width)), padding)
                 size = self._size(positions[0], concrete(bits.width) // 8)
                 arguments[positions[0]] = Buffer(size, Value(bits))
                 assumptions.append("pointer arguments do not overlap")
                 continue
             widths = [w for at in positions for w in _widths(parameters[at].type) or []]
-            bits = extend(each.bits, sum(widths), each.type.signed)
-            if bits is not each.bits:
+            bits = _carried(each, sum(widths), padding)
+            if bits is not each.bits and padding is Padding.EXTENDED:
                 assumptions.append("a narrow operand arrives extended by its own signedness")
             pieces = [Value(extract(bits, i * widths[0], widths[0])) for i in range(len(widths))]
             pieces = pieces[::-1] if self.module.layout.big_endian else pieces
@@ -144,15 +148,16 @@ class Interface:
                 size = self._size(out, 8 if initial else 1, exact=True)
                 flag = Value(extend(initial, 8 * size, False)) if initial else None
                 arguments[out] = Buffer(size, flag)
+
+        def read(returned: Returned) -> Outcome:
+            outcome = self._read(returned, arguments)
+            if padding is Padding.EXTENDED:
+                return outcome
+            values = (v._replace(bits=extract(v.bits, 0, self.width)) for v in outcome.values)
+            return replace(outcome, values=tuple(values))
+
         notes = tuple(dict.fromkeys(assumptions))
-        return Call(
-            self.module,
-            self.function,
-            arguments,
-            lambda r: self._read(r, arguments),
-            notes,
-            outside,
-        )
+        return Call(self.module, self.function, arguments, read, notes, outside)
 
     def _read(self, returned: Returned, arguments: Sequence[object]) -> Outcome:
         out, carrier = self.reading.out or 0, carrier_width(self.width)
@@ -211,6 +216,13 @@ class Interface:
 def carrier_width(width: int) -> int:
     """The C integer that holds a width."""
     return max(8, 1 << (width - 1).bit_length())
+
+
+def _carried(operand: Input, width: int, padding: Padding) -> Term:
+    bits, spare = operand.bits, width - concrete(operand.type.width)
+    if padding is Padding.GARBAGE and spare:
+        return concatenate([bits, variable(f"{bits.name}.padding", spare)])
+    return extend(bits, width, operand.type.signed)
 
 
 def _is_set(flag: Value) -> Value:

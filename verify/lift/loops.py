@@ -11,7 +11,7 @@ from verify.lift import memory
 from verify.lift.state import Carried, Contents, LoopCut, State
 from verify.lift.values import Datum, integer, merged
 from verify.spec.claim import Value
-from verify.terms.build import any_of
+from verify.terms.build import all_of, any_of
 from verify.terms.graph import FALSE, Term, fresh
 
 _LARGEST_CARRIED = 32
@@ -67,9 +67,10 @@ def _cut(frame: Runner, loop: Loop) -> None:
     written: list[int] = []
     while True:
         saved, pending = state.saved(), {label: list(e) for label, e in frame.pending.items()}
-        first = incoming + [_contents(state, entry.memory, number) for number in written]
+        state.guard = entry.guard
+        first = incoming + [_carried(state, entry.memory, number) for number in written]
         current = [Value(fresh("loop", v.bits.width), fresh("loop", 1)) for v in first]
-        start = dict(entry.memory)
+        start, chosen = dict(entry.memory), len(state.choices)
         for number, value in zip(written, current[len(incoming) :], strict=True):
             data = memory.encoded(state, value, Int(value.bits.width))
             start[number] = Contents(tuple(data), start[number].alive)
@@ -87,13 +88,24 @@ def _cut(frame: Runner, loop: Loop) -> None:
         written += changed
         state.restore(saved)
         frame.pending = pending
-    following += [_contents(state, state.memory, number) for number in written]
+    following += [_carried(state, state.memory, number) for number in written]
     names = [phi.name for phi in frame.phis(loop.header)]
     names += [state.allocations[number].name for number in written]
     rows = zip(names, first, current, following, strict=True)
     carried = [Carried(name, _settled(state, a), b, _settled(state, c)) for name, a, b, c in rows]
-    cut = LoopCut(loop.header, entry.guard, state.guard, state.undefined, carried, visible, earlier)
-    state.cuts.append(cut)
+    inner = (each.current for cut in state.cuts[earlier:] for each in cut.carried)
+    transient = [*state.choices[chosen:], *(term for value in inner for term in value[:2])]
+    conditions = entry.guard, state.guard, state.undefined
+    state.cuts.append(LoopCut(loop.header, *conditions, carried, visible, earlier, transient))
+
+
+def _carried(state: State, objects: dict[int, Contents], number: int) -> Value:
+    """An object goes round as one value, so a poison byte makes all of it poison."""
+    value, data = _contents(state, objects, number), objects[number].bytes
+    if state.is_source:
+        whole = all_of(byte[0].poison if isinstance(byte, tuple) else FALSE for byte in data)
+        state.doubt_if(value.poison & ~whole, "a loop writes to an object that is partly poison")
+    return value
 
 
 def _contents(state: State, objects: dict[int, Contents], number: int) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from verify.errors import Unsupported
@@ -29,9 +29,9 @@ def check_size(size: int) -> int:
     return size
 
 
-def allocate(state: State, name: str, size: int, align: int, at: Term | None = None) -> Pointer:
-    state.memory[len(state.allocations)] = Contents((None,) * check_size(size))
-    state.allocations.append(Allocation(name, size, align, address=at))
+def allocate(state: State, allocation: Allocation) -> Pointer:
+    state.memory[len(state.allocations)] = Contents((None,) * check_size(allocation.size))
+    state.allocations.append(allocation)
     return address(state, len(state.allocations) - 1)
 
 
@@ -53,8 +53,28 @@ def is_aligned(state: State, number: int, align: int) -> Term:
     return is_zero(allocation.address & allocation.address.like(align - 1))
 
 
+def beyond(allocation: Allocation) -> str:
+    return f"it may rely on more size or alignment than {allocation.name} is known to have"
+
+
+def reachable(state: State, pointers: Iterable[Pointer]) -> set[int]:
+    """The objects that these point into, and those that pointers stored there do, and so on."""
+    found: set[int] = set()
+    waiting = list(pointers)
+    while waiting:
+        for number in {number for _, number in targets(waiting.pop())} - found:
+            found.add(number)
+            stored = (byte[0] for byte in _contents(state, number).bytes if isinstance(byte, tuple))
+            waiting += {each for each in stored if isinstance(each, Pointer)}
+    return found - {0}
+
+
 def read(state: State, pointer: Pointer, size: int, align: int = 1) -> list[Byte]:
-    state.undefined_if(~pointer.readable)
+    state.doubt_if(state.in_force(pointer.no_read), "it may read what an attribute says it doesn't")
+    for when, number in targets(pointer):
+        if number and (alive := _contents(state, number).alive) is not TRUE:
+            name = state.allocations[number].name
+            state.doubt_if(when & ~alive, f"it may read {name} outside its lifetime")
     result: Sequence[Byte] = (None,) * size
     for index, (when, number, start) in enumerate(_places(state, pointer, size, align)):
         found = _contents(state, number).bytes[start : start + size]
@@ -63,7 +83,7 @@ def read(state: State, pointer: Pointer, size: int, align: int = 1) -> list[Byte
 
 
 def write(state: State, pointer: Pointer, data: Sequence[Byte], align: int = 1) -> None:
-    state.undefined_if(~pointer.writable)
+    state.undefined_if(state.in_force(pointer.no_write))
     places = _places(state, pointer, len(data), align)
     for when, number, start in places:
         if state.allocations[number].initial is not None:
@@ -142,18 +162,24 @@ def _places(state: State, pointer: Pointer, size: int, align: int) -> list[tuple
     """Where a valid access may fall. Anywhere else it is undefined."""
     places, valid = [], []
     for when, number in targets(pointer):
-        contents = _contents(state, number)
-        if state.allocations[number].initial and not contents.bytes:
-            raise Unsupported(f"the contents of {state.allocations[number].name} are not known")
+        allocation, contents = state.allocations[number], _contents(state, number)
+        if allocation.initial and not contents.bytes:
+            raise Unsupported(f"the contents of {allocation.name} are not known")
         starts: Sequence[int] = range(0, len(contents.bytes) - size + 1, align)
         if pointer.offset.op == "const":
             starts = [concrete(pointer.offset.value)] if pointer.offset.value in starts else []
         if len(starts) > _MOST_OFFSETS:
             raise Unsupported(f"an access with more than {_MOST_OFFSETS:,} possible offsets")
         state.spend(len(starts) * (1 + size // 8))
-        for start in starts:
-            places.append((when & equal(pointer.offset, pointer.offset.like(start)), number, start))
-            valid.append(places[-1][0] & contents.alive & is_aligned(state, number, align))
+        here = [
+            (when & equal(pointer.offset, pointer.offset.like(at)), number, at) for at in starts
+        ]
+        inside, aligned = any_of(place[0] for place in here), is_aligned(state, number, align)
+        if allocation.is_open:
+            known = inside if aligned is not FALSE else FALSE
+            state.doubt_if(when & ~pointer.poison & ~known, beyond(allocation))
+        places += here
+        valid.append(inside & contents.alive & aligned)
     state.undefined_if(pointer.poison | ~any_of(valid))
     return places
 

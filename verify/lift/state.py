@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from verify.errors import Unsupported
 from verify.ir.model import Function, Instruction
 from verify.ir.module import Module
-from verify.lift.values import Datum, Pointer, leaves
+from verify.lift.values import FOR_EVER, NEVER, Datum, Pointer, leaves
 from verify.spec.claim import Value
-from verify.terms.build import equal
+from verify.terms.build import any_of, equal, ite
 from verify.terms.graph import FALSE, TRUE, Term, fresh, size, substitute
 from verify.terms.numbers import Number
 
@@ -40,6 +41,8 @@ class Allocation(NamedTuple):
     """Set for a global, which is never written."""
     address: Term | None = None
     """The low bits of its address, if it may be more aligned than `align` promises."""
+    is_open: bool = False
+    """It may be larger than is known, so a stray access is not certainly undefined."""
 
 
 class Executed(NamedTuple):
@@ -49,6 +52,14 @@ class Executed(NamedTuple):
     guard: Term
     result: Datum | None
     undefined: Term
+
+
+class Signal(NamedTuple):
+    function: Function
+    instruction: Instruction
+    guard: Term
+    arguments: tuple[Term, ...]
+    """Those that are integers."""
 
 
 class Carried(NamedTuple):
@@ -72,6 +83,8 @@ class LoopCut(NamedTuple):
     visible: Mapping[str, Value]
     earlier: int
     """How many loops were finished before this one began."""
+    transient: list[Term]
+    """The unknowns that are new in each iteration: choices, and the values of inner loops."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +114,10 @@ class State:
     unknowns: dict[Term, str] = field(default_factory=dict)
     cuts: list[LoopCut] = field(default_factory=list)
     trace: list[Executed] = field(default_factory=list)
-    signals: list[tuple[Function, Instruction, Term]] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    doubts: list[tuple[str, Term]] = field(default_factory=list)
+    calls: tuple[Term, ...] = (FOR_EVER,)
+    """A number for each call in progress. What a call denies a pointer ends with that call."""
     stack: list[Function] = field(default_factory=list)
     fuel: int = MOST_INSTRUCTIONS
 
@@ -126,6 +142,31 @@ class State:
     def undefined_if(self, condition: Term) -> None:
         if condition is not FALSE:
             self.undefined |= self.guard & condition
+
+    def doubt_if(self, condition: Term, reason: str) -> None:
+        """Stop where behaviour may be undefined, but need not be.
+
+        To call that undefined would refute a right subject, and let a source excuse any target.
+        """
+        if condition is not FALSE:
+            self.doubts.append((reason, self.guard & condition & ~self.undefined))
+            self.undefined_if(condition)
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        outer, self.calls = self.calls, (*self.calls, FOR_EVER.like(self.fuel + 2))
+        self.spend(1)
+        try:
+            yield
+        finally:
+            self.calls = outer
+
+    def in_force(self, denial: Term) -> Term:
+        return FALSE if denial is NEVER else any_of(equal(denial, call) for call in self.calls)
+
+    def denied(self, denial: Term, when: Term = TRUE) -> Term:
+        """Denied at least until the innermost call ends."""
+        return ite(when & ~self.in_force(denial), self.calls[-1], denial)
 
     def choice(self, kind: str, width: Number) -> Term:
         self.choices.append(fresh(kind, width))

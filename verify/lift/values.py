@@ -7,7 +7,9 @@ from typing import NamedTuple, TypeAlias
 from verify.errors import Unsupported
 from verify.spec.claim import Value
 from verify.terms.build import ite
-from verify.terms.graph import FALSE, TRUE, Term
+from verify.terms.graph import FALSE, Term, permanent
+
+NEVER, FOR_EVER = permanent(0, 32), permanent(1, 32)
 
 
 class Pointer(NamedTuple):
@@ -15,8 +17,9 @@ class Pointer(NamedTuple):
     """The number of the object pointed into; 0 for none."""
     offset: Term
     poison: Term = FALSE
-    readable: Term = TRUE
-    writable: Term = TRUE
+    no_read: Term = NEVER
+    no_write: Term = NEVER
+    """The call whose attributes deny that access through this pointer."""
 
 
 Datum: TypeAlias = Value | Pointer | list["Datum"]

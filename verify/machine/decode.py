@@ -62,6 +62,7 @@ class Processor:
             for offset in range(place.offset, place.offset + place.size)
         }
         """The bytes of the register space that are plain storage."""
+        self.low_halves = {self.registers[name]._replace(size=4) for name in target.zero_extended}
 
 
 processor = cache(Processor)

@@ -33,6 +33,15 @@ class Executed(NamedTuple):
     faults: list[tuple[str, Term]]
 
 
+class _Stranger(NamedTuple):
+    """An unknown function or variable. Every path from its use on must signal."""
+
+    name: str
+    guard: Term
+    reason: str
+    """Why the function is undecided if one doesn't."""
+
+
 @dataclass
 class _Path:
     state: State
@@ -40,8 +49,7 @@ class _Path:
     guard: Term = TRUE
     taken: frozenset[Term] = frozenset()
     visits: Counter[int] = field(default_factory=Counter)
-    stranger: tuple[str, Term] | None = None
-    """An unknown function that it called, and when. Every path from there on must signal."""
+    stranger: _Stranger | None = None
 
 
 class Lifted:
@@ -57,7 +65,7 @@ class Lifted:
         """Where a path could not be followed, by reason."""
         self.handlers: dict[int, str] = {}
         """The functions whose call was taken for a signal."""
-        self.signals: set[str] = set()
+        self.signals: list[tuple[str, Term]] = []
         """On each path that signals by a call, the first outside function that it calls."""
         self.helpers: dict[int, str] = {}
         self._noreturn = noreturn
@@ -82,10 +90,7 @@ class Lifted:
     def _give_up(self, path: _Path, reason: str) -> None:
         guard = path.guard
         if path.stranger:
-            name, guard = path.stranger
-            reason = (
-                f"it calls {name}, which is unknown; if that never returns, give --noreturn {name}"
-            )
+            _, guard, reason = path.stranger
         self.stuck[reason] = self.stuck.get(reason, FALSE) | guard
 
     def _advance(self, path: _Path) -> None:
@@ -115,6 +120,9 @@ class Lifted:
     def _execute(self, path: _Path, instruction: Instruction) -> None:
         state, target = path.state, self.world.target
         done = Execution(state, instruction)
+        if name := state.unknown_read:
+            reason = f"it reads {name}, whose contents are unknown"
+            path.stranger = path.stranger or _Stranger(name, path.guard, reason)
         if target.link and state.stack_depth % 16:
             raise Unsupported("it misaligns the stack")
         # A signal handler may overwrite anything below the red zone, at any time.
@@ -174,7 +182,7 @@ class Lifted:
     def _signal(self, path: _Path, offset: int, name: str) -> None:
         self._record(path, offset, "(never returns)")
         self.handlers[offset] = name
-        self.signals.add(path.stranger[0] if path.stranger else name)
+        self.signals.append((path.stranger.name if path.stranger else name, path.guard))
         self._trap |= path.guard
 
     def _call(self, path: _Path, offset: int, name: str) -> None:
@@ -194,7 +202,8 @@ class Lifted:
             self.helpers[offset] = name
         else:
             self._record(path, offset, "(unknown)")
-            path.stranger = path.stranger or (name, path.guard)
+            reason = f"it calls {name}, which is unknown (if it never returns, see --noreturn)"
+            path.stranger = path.stranger or _Stranger(name, path.guard, reason)
             self._clobber(state)
             state.memory = {base: Cells(self.world.words) for base in state.memory}
         self._waiting.append(path)

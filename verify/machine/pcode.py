@@ -192,6 +192,8 @@ class Execution:
         if place.space == "ram":
             self._store(self._world.at(place.offset - BASE), word)
             return
+        if place in self._world.processor.low_halves:
+            place, word = place._replace(size=8), extend(word, 64, False)
         cells = self._cells(place)
         if self._guard is not TRUE and (place.space == "register" or place.offset in cells):
             word = ite(self._guard, word, cells.read(place.offset, place.size))

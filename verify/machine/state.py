@@ -44,7 +44,8 @@ class World:
         is_address = size == 8 and 0 <= value - BASE <= self.file.size
         return self.at(value - BASE) if is_address else const(value, 8 * size)
 
-    def read_image(self, offset: int, size: int) -> Term:
+    def read_image(self, offset: int, size: int) -> Term | None:
+        """None where the contents are not known."""
         file = self.file
         if size == 8 and offset in file.table:
             return self.at(file.table[offset])
@@ -52,6 +53,8 @@ class World:
             return self.canary
         section = file.section_at(offset, size)
         if not section or section.writable or file.unresolved & {*range(offset, offset + size)}:
+            if offset in file.outside:
+                return None
             raise Unsupported(f"it reads {file.describe(offset)}, whose contents are unknown")
         return const(int.from_bytes(file.image[offset : offset + size], "little"), 8 * size)
 
@@ -61,6 +64,8 @@ class State:
     world: World
     registers: Cells
     memory: dict[Term, Cells]
+    unknown_read: str = ""
+    """An outside variable that this path has read, such as `stderr`."""
 
     def copy(self) -> State:
         memory = {base: cells.copy() for base, cells in self.memory.items()}
@@ -91,7 +96,9 @@ class State:
     def load(self, address: Term, size: int) -> Term:
         base, offset = based(address)
         if base is self.world.image:
-            return self.world.read_image(offset, size)
+            if (known := self.world.read_image(offset, size)) is None:
+                self.unknown_read = self.world.file.describe(offset)
+            return known or self.world.words.garbage(8 * size)
         return self.memory[base].read(offset, size)
 
     def store(self, address: Term, word: Term) -> None:

@@ -63,6 +63,8 @@ class Target:
     """A pattern for instructions whose p-code is known to be wrong."""
     narrow_signed_loads: str = _NOTHING
     """A pattern for loads that sign-extend to 32 bits, where Ghidra extends straight to 64."""
+    zero_extended: tuple[str, ...] = ()
+    """Registers whose top half is cleared by any write to the low half. Ghidra misses some."""
     needs_alignment: str = _NOTHING
     """A pattern for instructions that fault unless their operand is aligned to 16 bytes."""
 
@@ -71,13 +73,14 @@ def _numbered(prefix: str, first: int, last: int) -> tuple[str, ...]:
     return tuple(f"{prefix}{number}" for number in range(first, last + 1))
 
 
+_X86_GENERAL = ("RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI", *_numbered("R", 8, 15))
 X86_64 = Target(
     "x86-64",
     "x86_64-unknown-linux-gnu",
     "x86-64",
     elf_machine="EM_X86_64",
     language="x86:LE:64:default",
-    general=("RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI", *_numbered("R", 8, 15)),
+    general=_X86_GENERAL,
     flags=("CF", "PF", "ZF", "SF", "OF"),
     scratch=r"[XYZ]MM\d+|xmmTmp\d|RIP|AF",
     stack_pointer="RSP",
@@ -98,6 +101,8 @@ X86_64 = Target(
         r"(BT[CRS]?|[LT]ZCNT|BEXTR) ": ("OF", "SF", "PF"),
         r"(ANDN|BLS[IR]|BLSMSK|BZHI) ": ("PF",),
     },
+    misdescribed=r"LAHF|PUSHF|CMPXCHG8B|V?PS[LR][LA][WDQ] (?!.*,(0x)?[0-9a-f]+$)",
+    zero_extended=_X86_GENERAL,
     needs_alignment=r"(?!V?MOV(UP[SD]|DQU)|V(?!MOV)).*[xyz]mmword ptr",
 )
 AARCH64 = Target(

@@ -40,7 +40,7 @@ class IrSubject:
         self._followed: defaultdict[Function, set[tuple[str, Instruction]]] = defaultdict(set)
         for step in state.trace:
             self._followed[step.function].add((step.label, step.instruction))
-        self._exits = {(function, it) for function, it, _ in state.signals}
+        self._exits = {(each.function, each.instruction) for each in state.signals}
         self._names = {function.name: f"f{i}" for i, function in enumerate(self._followed)}
         self._names |= {name: f"g{number}" for name, number in state.globals.items()}
         entry = self._names[call.function.name]
@@ -107,6 +107,8 @@ class IrSubject:
                 return [*lines, *_CRASH], ()
             if (function, it) in self._exits:
                 return lines + self._exit(function, it, suffix), ()
+            if any(each.type == "metadata" for each in it.operands):
+                continue
             text = instruction_text(it)
             if it.opcode == "invoke":
                 text = text.replace("invoke ", "call ", 1).rpartition(" to label ")[0]

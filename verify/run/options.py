@@ -13,7 +13,7 @@ from verify.errors import InputError, suggestion
 from verify.machine.targets import OPTIMISED, TARGETS
 from verify.spec.claim import Verdict
 from verify.spec.contracts import Contract, Policy
-from verify.spec.conventions import Convention, InitialFlag, OutPointer
+from verify.spec.conventions import Convention, InitialFlag, OutPointer, Padding
 from verify.spec.operations import OPERATIONS
 from verify.spec.types import WIDEST, IntType
 
@@ -62,7 +62,7 @@ def _one_of(choices: Iterable[str]) -> Callable[[Any], Any]:
     table = {str(choice).lower(): choice for choice in choices}
 
     def read(value: object) -> str:
-        if (word := _text(value).strip().lower()) not in table:
+        if (word := str(value).strip().lower()) not in table:
             raise InputError(f"{value!r} is not one of {', '.join(table.values())}")
         return table[word]
 
@@ -159,6 +159,7 @@ FUNCTIONS = {
     "result_type": Option(_type, "TYPE", "The result's type, if it is not the receiver's."),
     "out_pointer": _choice(OutPointer, "Where the out-pointer is"),
     "initial_flag": _choice(InitialFlag, "What an out-flag holds before the call"),
+    "padding": _choice(Padding, "The bits above a value in a wider integer"),
     "noreturn": Option(_each(_text, False), "SYMBOL", "A function that never returns.", True),
     "globals": Option(_assignments, "NAME=VALUE", "A mutable global's value.", True, "global"),
     "invariant": Option(

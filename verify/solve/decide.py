@@ -32,16 +32,19 @@ def decide(claim: Claim, budget: Budget) -> Decision:
             names = (claim.unknowns[v] for v in variables(violated) if v in claim.unknowns)
             return Decision(Verdict.UNDECIDED, f"the outcome depends on {', '.join(names)}")
     if answer.point is not None:
-        if shared().holds(violated, [answer.point]) != [True]:
-            return Decision(Verdict.UNDECIDED, "Z3 does not confirm the counterexample")
-        kind = fault_at(claim, answer.point)
-        return Decision(Verdict.REFUTED, kind, answer.point, answer.method)
+        return refuted_at(claim, answer.point, answer.method)
     if not answer.impossible:
         return _no_answer(budget)
     for reason, when in claim.doubts:
         if not search(claim.precondition & when, budget).impossible:
             return Decision(Verdict.UNDECIDED, reason)
     return _vacuity(claim, budget) or Decision(Verdict.PROVED, method=answer.method)
+
+
+def refuted_at(claim: Claim, point: Point, method: str) -> Decision:
+    if shared().holds(claim.violated, [point]) != [True]:
+        return Decision(Verdict.UNDECIDED, "Z3 does not confirm the counterexample")
+    return Decision(Verdict.REFUTED, fault_at(claim, point), point, method)
 
 
 def fault_at(claim: Claim, point: Point) -> str:

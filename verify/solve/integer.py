@@ -241,7 +241,8 @@ def _field(form: IntegerForm, value: Poly, start: Number, end: Number) -> Poly:
 @_translates(_CONDITIONS, "const var", "p", "and(p, 1)")
 def _leaf(form: IntegerForm, term: Term) -> str:
     if term.op == "const":
-        return "true" if term.value == 1 else "false"
+        # A formula in symbolic widths is not reduced beforehand.
+        return form.at_most(ONE, form.reduce(Poly.of(term.value), 1, False))
     form.declared[term.name] = "Bool"
     form.variables.append(term)
     return term.name

@@ -23,3 +23,10 @@ class InitialFlag(StrEnum):
     CLEAR = "clear"
     STICKY = "sticky"
     GARBAGE = "garbage"
+
+
+class Padding(StrEnum):
+    """The bits above an operand or a result that is carried in a wider integer."""
+
+    EXTENDED = "extended"
+    GARBAGE = "garbage"

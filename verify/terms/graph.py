@@ -68,6 +68,7 @@ REWRITERS: defaultdict[str, list[Rewriter]] = defaultdict(list)
 """Filled by `simplify`: for each operator, the rules that `apply` tries in turn."""
 
 _terms: dict[tuple[object, ...], Term] = {}
+_permanent: dict[tuple[object, ...], Term] = {}
 _serials = count()
 
 
@@ -121,14 +122,20 @@ def is_number(term: Term) -> bool:
     return term.op == "const" and isinstance(term.value, int) and isinstance(term.width, int)
 
 
-FALSE, TRUE = const(0, 1), const(1, 1)
+def permanent(value: int, width: int) -> Term:
+    """A constant that is the same object in every graph."""
+    _permanent[value, width] = const(value, width)
+    return _permanent[value, width]
+
+
+FALSE, TRUE = permanent(0, 1), permanent(1, 1)
 
 
 def forget() -> None:
     """Start a new graph. Keeps memory flat, and each obligation independent of those before."""
     global _serials
     _terms.clear()
-    _terms.update({(0, 1): FALSE, (1, 1): TRUE})
+    _terms.update(_permanent)
     _serials = count()
 
 
