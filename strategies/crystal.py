@@ -1,6 +1,6 @@
 """Crystal's checked operators, on every pair of integer types.
 
-Source: crystal-lang/crystal, `src/compiler/crystal/codegen/primitives.cr`.
+Source: crystal-lang/crystal, `src/compiler/crystal/codegen/primitives.cr` and `src/int.cr`.
 """
 
 from verify import (
@@ -10,6 +10,7 @@ from verify import (
     Word,
     add,
     convert,
+    div,
     eq,
     ge,
     gt,
@@ -19,6 +20,7 @@ from verify import (
     overflowing,
     plain,
     raise_if,
+    rem,
     require,
     select,
     strategy,
@@ -104,6 +106,16 @@ def out_of_range(a: Word, target: Type) -> Word:
     below: Word = compare(lt, a, target.min)
     above: Word = compare(gt, a, target.max)
     return below | above
+
+
+@strategy(ops=[div, rem])
+def divide(op: Op, a: Word, b: Word) -> Word:
+    """The library's `tdiv` and `remainder`: both raise on zero, and only `tdiv` on MIN and -1."""
+    raise_if(b == 0)
+    if a.signed and a == a.min and b == -1:
+        raise_if(op is div)
+        return a.type(0)
+    return plain(op, a, b)
 
 
 def flip(a: Word) -> Word:

@@ -177,6 +177,15 @@ def expand_mul_limbs(a: Word, b: Word) -> Checked:
     return low, _high_word_matters(high, low)
 
 
+@strategy(ops=[mul], types=Types.MIXED, contract="overflowing")
+def mixed_mul_widened(a: Word, b: Word) -> Checked:
+    """Not shipped: promotion, carried over to mixed operands, to where the product is exact."""
+    require(a.type != b.type)
+    wide = Type(a.width + b.width, a.signed or b.signed)
+    exact = a.to(wide) * b.to(wide)
+    return exact.to(a.type), exact.to(a.type).to(wide) != exact
+
+
 # Overflow at a type that is too narrow or too wide.
 
 

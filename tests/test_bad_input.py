@@ -148,3 +148,25 @@ def test_checking_runs_no_constructor_and_no_outside_call(write, tmp_path):
         }}"""
     (result,) = verify.check(write("f.ll", text))
     assert (result.verdict, result.native.cases, made.exists()) == ("proved", 256, False)
+
+
+@pytest.mark.parametrize(("options", "body", "message"), [
+    ("types=[u8, u16]", "a + b", "rows such as"),
+    ("types='unsigned'", "a + b", "Types.UNSIGNED"),
+    ("types=[(u8,)]", "a + b", "must have 2, not 1"),
+    ("widths=8", "a + b", "a list of numbers"),
+    ("given=True", "a + b", "a function of the operands"),
+    ("", "a // b", "divide with /"),
+])  # fmt: skip
+def test_a_mistaken_declaration_points_at_its_line(write, options, body, message):
+    text = f"from verify import *\n@strategy(ops=[add], {options})\ndef f(a, b): return {body}"
+    with pytest.raises(verify.InputError, match=rf"mine\.py:[23]: .*{message}"):
+        verify.check(write("mine.py", text))
+
+
+@pytest.mark.parametrize(
+    "options", [{"expect": "refuted"}, {"contract": "wrapping"}, {"widths": "any", "stages": "O2"}]
+)
+def test_an_option_that_would_do_nothing_is_refused(options):
+    with pytest.raises(verify.InputError, match=f"--{[*options][-1]}"):
+        verify.check("crystal.bias", **options)

@@ -376,3 +376,10 @@ def test_show_gives_each_form_of_one_obligation(cli):
     titles = ["crystal.bias i8_add_u8", "code", "bit-vector formula", "integer form", "assembly"]
     assert re.findall("^== (.*)", text, re.M) == titles
     assert "choose with --types" in cli("show", "crystal.bias").stderr
+
+
+def test_unrelated_faults_in_a_file_are_each_told(cli, write):
+    names = ("i8_to_u8", "i8_neg", "u8_to_i8")
+    write("f.ll", "".join(f"define i8 @{name}(i8 %a) {{ ret i8 %a }}\n" for name in names))
+    told = cli("check", "f.ll").stdout
+    assert (told.count("reproduce"), "also in   u8_to_i8" in told) == (2, True)

@@ -140,3 +140,16 @@ def test_exported_formulas_stand_alone(cli, tmp_path):
         assert hashlib.sha256(data).hexdigest() == digest
         context = z3.Context()
         assert set(z3.Z3_eval_smtlib2_string(context.ref(), data.decode()).split()) == {"unsat"}
+
+
+def test_a_refutation_by_induction_passes_the_cross_check():
+    pytest.importorskip("cvc5")
+    (result,) = verify.check("loops.inclusive_wrapping", types="u8", cross_check=True)
+    assert (result.reason, result.cross_check) == ("never returns", "confirmed")
+
+
+def test_a_wrong_lowering_is_not_mutated(cli, write):
+    done = cli(
+        "mutate", write("wrong.ll", "define i8 @i8_neg(i8 %a) { %r = sub i8 0, %a ret i8 %r }")
+    )
+    assert (done.returncode, "refuted as it is" in done.stderr) == (2, True)

@@ -129,3 +129,13 @@ def test_symbolic_terms_agree_with_those_lifted_at_real_widths(strategy):
             assert [values[term] for term in ours] == [values[term] for term in theirs]
             compared += 1
     assert compared
+
+
+@pytest.mark.parametrize(("given", "verdict"), [("C > 1", "proved"), ("C != C", "undecided")])
+def test_a_precondition_must_be_met_at_some_width(write, given, verdict):
+    text = f"""
+        from verify import Types, rewrite
+        rewrite("r", lambda x, C: x % C < C, lambda x, C: True, given=lambda x, C: {given})"""
+    result = verify.check(write("r.py", text), widths="any", fuzz=0).results[0]
+    assert (result.verdict, result.assumptions) == (verdict, (given,))
+    assert "`True` refines `x % C < C`" in result.theorem

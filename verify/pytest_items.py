@@ -61,7 +61,7 @@ class Target(pytest.Collector):
                 i for i in self.session.items if isinstance(i, Obligation) and i.parent is self
             )
             jobs += (item.job for item in items if item.job not in self._reported)
-        yield from results_of(self.plan, iter(jobs))
+        yield from results_of(self.plan, lambda: iter(jobs))
 
     def teardown(self) -> None:
         if self._running:

@@ -1,5 +1,5 @@
-CLANG ?= clang
-VERIFY ?= verify
+CLANG ?= $(shell command -v clang || echo clang-19)
+VERIFY ?= $(firstword $(wildcard ../../.venv/bin/verify) verify)
 
 .PHONY: verify
 verify: build/checked.ll

@@ -1,5 +1,5 @@
 CRYSTAL ?= crystal
-VERIFY ?= verify
+VERIFY ?= $(firstword $(wildcard ../../.venv/bin/verify) verify)
 
 .PHONY: verify
 verify: build/checked.ll

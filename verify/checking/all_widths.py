@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from verify.checking.audit import Audit
@@ -14,7 +15,7 @@ from verify.checking.settings import Settings
 from verify.checking.width_cases import Case, cases, described
 from verify.errors import InputError, Unsupported
 from verify.language.definitions import Definition
-from verify.solve.decide import first_instance
+from verify.solve.decide import VACUOUS, first_instance
 from verify.solve.goals import Query, integer_queries
 from verify.solve.ladder import Budget, Climb, ask
 from verify.spec.claim import Verdict
@@ -63,8 +64,11 @@ def check_all_widths(
                 result = replace(result, reason=f"no general proof where {covered[-1]}")
     except (Unsupported, InputError) as reason:
         result = replace(result, reason=str(reason))
-    if failure := _smallest_failure(definition, op, suspects, result, settings):
-        return failure
+    tried = list(_until_failure(definition, op, suspects, result, settings))
+    if tried and not _is_sound(tried[-1]):
+        return tried[-1]
+    if covered and not tried and not result.reason:
+        result = replace(result, reason=", or ".join(VACUOUS))
     if result.reason or not covered:
         return result if result.reason else None
     scope = " and ".join(sorted({str(type.width) for type in types}, reverse=True))
@@ -77,9 +81,14 @@ def check_all_widths(
     )
 
 
-def _smallest_failure(
+def _is_sound(result: Result) -> bool:
+    return result.verdict is Verdict.PROVED and result.cross_check is not CrossCheck.DISAGREED
+
+
+def _until_failure(
     definition: Definition, op: Op | None, suspects: list[Typing], blank: Result, settings: Settings
-) -> Result | None:
+) -> Iterator[Result]:
+    """From the smallest widths up, without those where nothing is promised."""
     for types in sorted(
         suspects, key=lambda row: sorted((concrete(t.width) for t in row), reverse=True)
     ):
@@ -88,13 +97,14 @@ def _smallest_failure(
         result = check(problem, blank, replace(settings, fuzz=0))
         if result.verdict is Verdict.REFUTED:
             result = check(problem, blank, settings)
-        if result.verdict is not Verdict.PROVED or result.cross_check is CrossCheck.DISAGREED:
+        if _is_sound(result):
+            yield result
+        elif result.reason not in VACUOUS:
             names = tuple(map(str, types))
             where = "smallest failure at" if result.verdict is Verdict.REFUTED else "at"
-            return replace(
-                result, reason=f"{result.reason} ({where} {', '.join(names)})", types=names
-            )
-    return None
+            reason = f"{result.reason} ({where} {', '.join(names)})"
+            yield replace(result, reason=reason, types=names)
+            return
 
 
 def _theorem(problem: Problem, types: tuple[IntType, ...]) -> str:
@@ -111,7 +121,7 @@ def _suspects(
 ) -> tuple[list[tuple[IntType, ...]], bool]:
     """The smallest widths that need a concrete check, and whether all others are proved.
 
-    The smallest of a case is always among them, which shows that the claim is not vacuous.
+    The smallest where something may be promised is among them, to show that it is.
     """
     names = case.region.variables
     if not names:
@@ -124,7 +134,8 @@ def _suspects(
     if hidden := [v for v in variables(condition) if v in claim.choices]:
         free = [v for v in variables(condition) if v not in hidden]
         condition = substitute(condition, first_instance(hidden, free))
-    first = _smallest(next(integer_queries(graph.TRUE)), case, [], budget)
+    promised = claim.precondition & (claim.meaningful if attempt.source else graph.TRUE)
+    first = _smallest(next(integer_queries(promised)), case, [], budget)
     if first is None:
         return [], True
     climb = Climb(condition, budget, confirms=False)

@@ -43,24 +43,28 @@ class Audit:
             result = replace(result, details={**result.details, **self._files(result, violated)})
         return result
 
-    def _second_opinion(self, violated: Term | None, point: Point | None) -> CrossCheck:
+    def _second_opinion(self, violated: Term | None, point: Point | None) -> CrossCheck | None:
+        """None if simplification left nothing to ask."""
         if violated is not None and point is not None:
             fixed = all_of(equal(v, v.like(point.get(v, 0))) for v in variables(violated))
             return _judged([cvc5_status(blasted(violated & fixed))], "sat")
         by_cvc5: list[str] = []
         for condition, queries in self._proofs:
             terms = walk([condition]) if condition else []
-            if condition and sum(t.width for t in terms if t.op == "var") <= _SMALL_BITS:
+            is_small = condition and sum(t.width for t in terms if t.op == "var") <= _SMALL_BITS
+            if condition and is_small:
                 script = blasted(condition).script
                 reply = shared().check(script, [], _BLASTING_EFFORT, time.monotonic() + 10, "qfbv")
                 if reply.status == "sat":
                     return CrossCheck.DISAGREED
             # Where normal forms alone settled it, the bits are all that is left to ask about.
-            if condition and all(query.script == CONTRADICTION for query in queries):
-                linear = _NONLINEAR.isdisjoint(term.op for term in terms)
-                queries = [blasted(condition)] if linear else queries
-            by_cvc5 += map(cvc5_status, queries)
-        return _judged(by_cvc5, "unsat")
+            if any(query.script != CONTRADICTION for query in queries):
+                by_cvc5 += map(cvc5_status, queries)
+            elif condition and (is_small or _NONLINEAR.isdisjoint(term.op for term in terms)):
+                by_cvc5.append(cvc5_status(blasted(condition)))
+            else:
+                by_cvc5.append("unknown")
+        return _judged(by_cvc5, "unsat") if by_cvc5 else None
 
     def _files(self, result: Result, violated: Term | None) -> dict[str, str]:
         """For a proof, every script in both files is unsatisfiable."""

@@ -15,6 +15,7 @@ from verify.ir.module import Module
 from verify.language.builder import HANDLER
 from verify.language.compile import compile_function, user_type, users_code
 from verify.language.definitions import Definition, Rewrite, Strategy
+from verify.language.quoting import quoted
 from verify.language.words import plain_type
 from verify.lift.calls import Call, Returned, lift
 from verify.spec.claim import Input, Outcome, Value, Verdict
@@ -34,7 +35,7 @@ def type_count(definition: Definition, op: Op | None) -> int:
 
 
 def obligation_name(definition: Definition, op: Op | None, types: Sequence[IntType]) -> str:
-    if op and isinstance(definition, Strategy):
+    if op and isinstance(definition, Strategy) and len(types) == type_count(definition, op):
         return Spec.of(op, types, definition.contract).name
     return "_".join(map(str, types[:1] if len(set(types)) == 1 else types))
 
@@ -45,6 +46,8 @@ def pose(
     """Also the verdict that is expected. Raises `NotCovered` for types that it leaves out."""
     name = obligation_name(definition, op, types)
     with users_code(definition.file, definition.line, name):
+        if len(types) != (count := type_count(definition, op)):
+            raise InputError(f"each row of types= must have {count}, not {len(types)}")
         if isinstance(definition, Strategy) and op:
             problem = _lowering(definition, op, types, name)
         else:
@@ -67,7 +70,8 @@ def _lowering(strategy: Strategy, op: Op, types: Sequence[IntType], name: str) -
     wanted = takes_op + op.arity + (op is convert)
     if len(strategy.parameters) != wanted:
         names = ["op"] * takes_op + ["a", "target" if op is convert else "b"]
-        raise InputError(f"for {op}, {strategy.name} must take ({', '.join(names[:wanted])})")
+        hint = "" if takes_op else ", after a parameter named `op` if it wants the operation"
+        raise InputError(f"for {op}, {strategy.name} must take ({', '.join(names[:wanted])}){hint}")
     names = strategy.parameters[takes_op:]
     inputs = tuple(Input.numbered(i, names[i], type) for i, type in enumerate(spec.operands))
     before, after = [op] * takes_op, [user_type(spec.result)] * (op is convert)
@@ -94,14 +98,19 @@ def _rewrite(rewrite: Rewrite, types: Sequence[IntType]) -> Problem:
         Input.numbered(i, name, type, may_be_poison and not name.isupper())
         for i, (name, type) in named
     )
+    after = quoted(rewrite.target, tuple(rewrite.parameters))
     if rewrite.source is None:
         claim = _program("claim", rewrite.target, inputs, None if rewrite.endless else BOOLEAN)
-        return Problem(inputs, claim, endless=rewrite.endless)
-    source, target = (
-        _program("src", rewrite.source, inputs),
-        _program("tgt", rewrite.target, inputs),
-    )
-    return Problem(inputs, target, source, flagged=isinstance(source.call.function.returns, Struct))
+        statement = f"`{after}` is true" if after and not rewrite.endless else ""
+        return Problem(inputs, claim, endless=rewrite.endless, statement=statement)
+    before = quoted(rewrite.source, tuple(rewrite.parameters))
+    statement = f"`{after}` refines `{before}`" if before and after else ""
+    source = _program("src", rewrite.source, inputs)
+    returns = source.call.function.returns
+    result = IntType(returns.width, types[0].signed) if isinstance(returns, Int) and types else None
+    target = _program("tgt", rewrite.target, inputs, result)
+    flagged = isinstance(returns, Struct)
+    return Problem(inputs, target, source, flagged=flagged, statement=statement)
 
 
 def _given(problem: Problem, given: Callable[..., Any]) -> Problem:
@@ -112,7 +121,8 @@ def _given(problem: Problem, given: Callable[..., Any]) -> Problem:
         raise InputError("a precondition can't use freeze() or loop()")
     (value,) = outcome.values
     holds = value.bits & ~value.poison & ~outcome.undefined & ~outcome.trap
-    text = infix(holds, {each.bits: each.name for each in inputs})
+    names = {each.bits: each.name for each in inputs}
+    text = quoted(given, tuple(names.values())) or infix(holds, names)
     return replace(problem, precondition=holds, assumptions=(text,))
 
 

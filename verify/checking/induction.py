@@ -59,7 +59,8 @@ def summarise(problem: Problem, budget: Budget, in_step: bool = False) -> Summar
     quick = replace(budget, rounds=min(1, budget.rounds))
     known = problem.precondition
     signed = problem.inputs[0].type.signed if problem.inputs else False
-    unused = set(problem.invariants)
+    unused, unproved = set(problem.invariants), set(problem.invariants)
+    texts: dict[Term, str] = {}
     # Where nothing is promised, the subject's loops may do anything.
     is_held = attempt.source and attempt.source.choices
     groups = [(attempt.subject.cuts, FALSE if is_held else attempt.expected.undefined)]
@@ -73,16 +74,19 @@ def summarise(problem: Problem, budget: Budget, in_step: bool = False) -> Summar
         for cut in cuts:
             stated = {text: invariants.stated(text, cut, signed) for text in problem.invariants}
             unused -= {text for text, term in stated.items() if term}
+            texts |= {_unless_poison(cut, term): text for text, term in stated.items() if term}
             guesses = [*filter(None, stated.values()), *invariants.guessed(cut, signed)]
             candidates.append(list(dict.fromkeys(_unless_poison(cut, each) for each in guesses)))
         _keep_inductive(cuts, candidates, known & ~excused, quick)
+        unproved -= {texts.get(each) for held in candidates for each in held}
         last = _last_iterations(cuts, candidates)
         for index, cut in enumerate(cuts):
             inside = known & ~excused & _going_round(cuts, candidates, last, index)
             if not (problem.endless and len(cuts) == 1) and not _ends(cut, inside, quick):
                 raise Unsupported(f"the loop at {cut.header} is not known to end")
         known &= excused | all_of(last)
-    hint = f"; no loop has the values that {min(unused)!r} names" if unused else ""
+    hint = f"; {min(unproved)!r} is not proved" if unproved else "; see --invariant"
+    hint = f"; no loop has the values that {min(unused)!r} names" if unused else hint
     return Summary(attempt, known, hint)
 
 

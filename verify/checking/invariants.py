@@ -127,6 +127,7 @@ _ARITHMETIC: Mapping[type, Callable[[Exact, Exact], Exact]] = {
     ast.Sub: Exact.minus,
     ast.Mult: Exact.times,
     ast.Div: Exact.divided_by,
+    ast.Mod: lambda a, b: a.minus(a.divided_by(b).times(b)),
 }
 _COMPARISONS = {
     ast.Lt: "lt",
@@ -187,4 +188,4 @@ class _Reader:
                 0 < width <= 8192
             ):
                 return Exact(self.number(argument).wrapped(width), False)
-        raise ValueError(f"`{ast.unparse(node)}` is not supported; write names as %name")
+        raise ValueError("it may use only %names, numbers and the operators that the manual lists")

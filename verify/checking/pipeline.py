@@ -17,7 +17,7 @@ from verify.errors import Unsupported
 from verify.solve.decide import Decision, fault_at
 from verify.solve.ladder import Budget
 from verify.solve.shrink import shrink
-from verify.spec.claim import Verdict
+from verify.spec.claim import Fault, Verdict
 
 _SHRINKING_SECONDS = 5.0
 
@@ -54,9 +54,11 @@ def check(problem: Problem, blank: Result, settings: Settings) -> Result:
     )
     extras = attachments(problem, attempt, decision.point, result, settings)
     result = replace(result, details=extras) if extras else result
-    return (
-        audit.finish(result, attempt.claim.violated, decision.point) if audit.on_proof else result
-    )
+    if not audit.on_proof:
+        return result
+    if decision.reason == Fault.ENDLESS:  # A proof by induction shows this, not a formula's value.
+        return audit.finish(result)
+    return audit.finish(result, attempt.claim.violated, decision.point)
 
 
 def _natively(

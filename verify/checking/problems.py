@@ -44,9 +44,13 @@ class Problem:
     """Also claim that the subject is poison or undefined wherever nothing is promised."""
     endless: bool = False
     """Claim that the subject never returns."""
+    statement: str = ""
+    """The theorem in its author's words."""
 
     @property
     def theorem(self) -> str:
+        if self.statement:
+            return self.statement
         if self.spec:
             exactly = ", and is poison or undefined otherwise" * self.tight
             return f"it {self.spec.promise}{exactly}"

@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -27,6 +28,7 @@ _MOST_SHOWN = 12
 _WIDEST = 36
 """A longer cell does not widen its whole column."""
 _WRONG = " (known wrong)"
+_RULES = "The prover's own rules, each checked on every input at small widths."
 
 
 @click.command("list")
@@ -35,12 +37,17 @@ _WRONG = " (known wrong)"
 def list_command(targets: Sequence[str], markdown: bool) -> None:
     """Names may be globs, or files."""
     from verify.run.request import Request
+    from verify.run.rule_subject import RuleSubject
     from verify.run.targets import Loader
 
     # With no target it is the catalogue as `verify all` has it, but at the standard widths.
     request = Request.of(targets, {}) if targets else Request(["*"], {}, Config())
     subjects = Loader(request).subjects()
-    rows = [[*map(printable, row)] for each in subjects for row in _rows(each, bool(targets))]
+    rules = [each for each in subjects if isinstance(each, RuleSubject) and not targets]
+    with redirect_stdout(sys.stderr):  # A strategy may print.
+        found = [row for s in subjects if s not in rules for row in _rows(s, bool(targets))]
+    found += [["rules.*", counted(len(rules), "rule"), "", _RULES]] * bool(rules)
+    rows = [[*map(printable, row)] for row in found]
     if markdown:
         from verify.reports.markdown import code, row
 
@@ -71,7 +78,12 @@ def _rows(subject: Subject, by_function: bool) -> Iterator[list[str]]:
     for each in blanks if by_function else ():
         wrong = _WRONG * (each.expected is Verdict.REFUTED)
         place = str(relative(each.location) or "")
-        yield [f"  {each.name}", f"{each.op}{wrong}".strip(), " ".join(each.types), place]
+        yield [
+            f"  {each.name}",
+            f"{'saturating ' * ('_sat' in each.name)}{each.op}{wrong}".strip(),
+            " ".join(each.types),
+            place,
+        ]
     for name in subject.passed_over if by_function else ():
         yield [f"  {name}", "passed over", "", ""]
 
@@ -118,7 +130,9 @@ def show_command(targets: Sequence[str], **values: Any) -> None:
         raise InputError(
             f"that is {len(jobs)} obligations; choose with --types, --op or --function"
         )
-    for sections in plan.each(_sections, lambda s, key, why: {s.blank(key).name: why}, jobs):
+    for sections in plan.each(
+        _sections, lambda s, key, why: {s.blank(key).name: why}, lambda: jobs
+    ):
         for title, text in sections.items():
             click.echo(printable(f"== {title}"))
             click.echo("\n".join(printable(line.expandtabs()) for line in text.splitlines()) + "\n")

@@ -44,7 +44,9 @@ def _run(targets: Sequence[str], values: dict[str, Any], everything: bool = Fals
 
     grid, output = values.pop("grid"), values.pop("output")
     reports = [_report(each) for each in values.pop("reports")]
-    reports.append((known_format(values.pop("format")), None if output is None else Path(output)))
+    reports.append(
+        (known_format(values.pop("format")), None if output in (None, "-") else Path(output))
+    )
     values["details"] = any(format == "html" for format, _ in reports)
     request = Request.of(targets, given(values), everything)
     _check_destinations(reports, request.targets)
@@ -53,6 +55,9 @@ def _run(targets: Sequence[str], values: dict[str, Any], everything: bool = Fals
     for format, path in reports:
         write_report(format, run, path, **({"grid": grid} if format == "text" else {}))
     sys.stdout.flush()
+    if values.get("exhaustive_bits"):
+        if sampled := sum(bool(r.native.cases) and not r.native.exhaustive for r in run):
+            notes.append(f"sampled, as their inputs pass {_MOST_EXHAUSTIVE_BITS} bits: {sampled:,}")
     for note in notes if output is None else [*notes, str(total(run))]:
         click.echo(note, err=True)
     return run.exit_status
@@ -60,7 +65,7 @@ def _run(targets: Sequence[str], values: dict[str, Any], everything: bool = Fals
 
 def _report(text: str) -> tuple[str, Path | None]:
     format, _, file = text.partition("=")
-    if not file:
+    if file in ("", "-"):
         raise InputError(f"--report takes FORMAT=FILE, such as junit=verify.xml, not {text!r}")
     return known_format(format), Path(file)
 

@@ -48,6 +48,7 @@ def progress() -> Iterator[Callable[[int, Callable[[], int]], None]]:
 
     def update(done: int, count: Callable[[], int]) -> None:
         nonlocal due, bar, total
+        total *= done > 1  # Another pass has begun.
         if time.monotonic() < due:
             return
         due = time.monotonic() + (0.1 if on_terminal else _PIPE_SECONDS)

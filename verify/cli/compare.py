@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from verify.cli.common import given, options
+from verify.cli.common import given, options, progress
 from verify.compare.benchmarks import CONTEXTS
 from verify.errors import InputError
 from verify.machine import require_extra
@@ -20,21 +20,22 @@ from verify.spec.types import IntType
 if TYPE_CHECKING:
     from verify.checking.results import Result
     from verify.compare.ranking import Comparison
-    from verify.run.runner import Plan
+    from verify.run.runner import Plan, Progress
 
 SHARED = ["op", "types", "function", "fuzz", "jobs", "timeout"]
 """The options that `emit` has too."""
 CONTRACTS = click.Choice([Contract.CHECKED.value, Contract.SATURATING.value])
 
 
-def plan_for(strategies: Sequence[str], values: dict[str, object]) -> Plan:
+def plan_for(strategies: Sequence[str], values: dict[str, object], update: Progress) -> Plan:
     """Over the whole catalogue, unless strategies are named. No configuration file applies."""
     require_extra()
     from verify.run.config import Config
     from verify.run.request import Request
     from verify.run.runner import Plan
 
-    return Plan(Request(strategies or ["*"], read_options(values, SHARED), Config()))
+    request = Request(strategies or ["*"], read_options(values, SHARED), Config())
+    return Plan(request, progress=update)
 
 
 def status_of(unproved: Iterable[Result]) -> int:
@@ -86,14 +87,15 @@ def compare_command(
         if values.keys() & {"op", "function"} or contract != Contract.CHECKED:
             raise InputError("a context chooses its own operations; give at most --types with it")
         comparison = ranking.Comparison([], [])
-        for name in dict.fromkeys(contexts):
-            for part in _in_context(name, strategies, chosen, seconds, values):
-                comparison.tables.extend(part.tables)
-                comparison.unranked.extend(part.unranked)
+        with progress() as update:
+            for name in dict.fromkeys(contexts):
+                for part in _in_context(name, strategies, chosen, seconds, values, update):
+                    comparison.tables.extend(part.tables)
+                    comparison.unranked.extend(part.unranked)
     elif "function" in values or values.keys() >= {"op", "types"}:
-        comparison = ranking.alone(
-            plan_for(strategies, values), chosen, Contract(contract), seconds
-        )
+        with progress() as update:
+            plan = plan_for(strategies, values, update)
+            comparison = ranking.alone(plan, chosen, Contract(contract), seconds)
     else:
         raise InputError("say what to compare, such as --op add --types i8,u8; or give --context")
     if format == "json":
@@ -112,6 +114,7 @@ def _in_context(
     targets: Sequence[Target],
     seconds: float,
     values: dict[str, object],
+    update: Progress,
 ) -> Iterable[Comparison]:
     from verify.compare.ranking import in_context
 
@@ -123,5 +126,6 @@ def _in_context(
     for type in benchmarks.values():
         benchmark = context.benchmark(type)
         title = f"{name} at {type}" if f"{type}_add_{type}" in benchmark.needs else name
-        plan = plan_for(strategies or context.strategies, {**rest, "function": benchmark.needs})
+        needed = {**rest, "function": benchmark.needs}
+        plan = plan_for(strategies or context.strategies, needed, update)
         yield in_context(plan, targets, title, context.unit, benchmark, seconds)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from verify.cli.common import given, options
+from verify.cli.common import given, options, progress
 from verify.cli.compare import CONTRACTS, SHARED, plan_for, status_of
 from verify.errors import InputError
 from verify.machine import require_extra
@@ -41,6 +41,7 @@ def emit_command(
     require_extra()
     from verify.compare import library
     from verify.reports.prose import description, printable
+    from verify.reports.writing import atomically
 
     values, form = given(values), library.form_for(prefix)
     if output.suffix not in (".o", ".ll"):
@@ -52,8 +53,9 @@ def emit_command(
             raise InputError("say which types the library is for, such as --types i32,u64")
         values.setdefault("op", "add,sub,mul")
     wanted = [Contract(each) for each in contracts or CONTRACTS.choices]
-    plan = plan_for(strategies, values)
-    made = library.build(plan, TARGETS[target], wanted, form)
+    with progress() as update:
+        plan = plan_for(strategies, values, update)
+        made = library.build(plan, TARGETS[target], wanted, form)
     if made.failures:
         for result in made.failures:
             click.echo(description(result))
@@ -61,18 +63,16 @@ def emit_command(
         click.echo(f"nothing was written, because there is no proved code for {names}")
         return status_of(made.failures)
     header = output.with_suffix(".h")
-    try:
-        output.write_bytes(made.binary if output.suffix == ".o" else made.ir.encode())
-        header.write_text(library.header(made, TARGETS[target], form))
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
+    with atomically(output, "wb") as code, atomically(header) as declarations:
+        code.write(made.binary if output.suffix == ".o" else made.ir.encode())
+        declarations.write(library.header(made, TARGETS[target], form))
     column = max(len(each.name) for each in made.chosen)
     for each in made.chosen:
         count = each.code.size.instructions
         click.echo(
             printable(f"{prefix}{each.name:<{column}}  {count:>3} instructions  {each.strategy}")
         )
-    if absent := library.left_out(made, plan):
+    if absent := library.left_out(made, plan, wanted):
         click.echo(f"left out, for want of a strategy: {', '.join(absent)}")
     click.echo(f"proved {len(made.chosen)} functions for {target}; wrote {output} and {header}")
     return 0

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from verify.cli.common import given, options
+from verify.cli.common import given, options, progress
 from verify.errors import Unsupported
 from verify.language.words import NotCovered
 from verify.run.options import FUNCTIONS, SELECTION
@@ -17,6 +17,7 @@ from verify.spec.claim import Verdict
 
 if TYPE_CHECKING:
     from verify.checking.inference import Finding
+    from verify.run.runner import Progress
     from verify.run.subjects import Subject
 
 _WORDS = {
@@ -37,7 +38,8 @@ def infer_command(targets: Sequence[str], format: str, **values: Any) -> int:
     from verify.reports.json import result_fields
     from verify.reports.prose import printable
 
-    found = [(title, findings) for title, findings in _findings(targets, given(values)) if title]
+    with progress() as update:
+        found = [each for each in _findings(targets, given(values), update) if each[0]]
     if format == "json":
         rows = [
             {**each._asdict(), "answer": result_fields(each.answer)}
@@ -53,7 +55,7 @@ def infer_command(targets: Sequence[str], format: str, **values: Any) -> int:
 
 
 def _findings(
-    targets: Sequence[str], values: dict[str, object]
+    targets: Sequence[str], values: dict[str, object], update: Progress
 ) -> Iterator[tuple[str, list[Finding]]]:
     from verify.checking.inference import HOLDS, Finding, infer
     from verify.run.ir_subject import IrSubject
@@ -81,7 +83,7 @@ def _findings(
         blank = replace(subject.blank(key), reason=reason)
         return f"{subject.name} {blank.name}", [Finding(HOLDS, blank.name, "", "", blank)]
 
-    return Plan(request, subjects).each(work, failed, allowance=20)
+    return Plan(request, subjects, update).each(work, failed, allowance=20)
 
 
 def _line(finding: Finding) -> str:

@@ -14,7 +14,7 @@ from verify.errors import InputError
 
 COMMANDS = {
     "all": ("check", "Prove everything in the catalogue, at every width, and check it natively."),
-    "check": ("check", "The same for catalogue names or files: .py .ll .bc .o .s"),
+    "check": ("check", "Prove and check catalogue names, or files: .py .ll .bc .o .s"),
     "list": ("browse", "List the catalogue."),
     "show": ("browse", "Show an obligation's IR, formulas and assembly."),
     "fuzz": ("check", "Run a longer native check."),
@@ -60,6 +60,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # Start-up and proofs make many objects, and few cycles.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         status = verify.main(prog_name="verify", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,10 +13,11 @@ import click
 from verify.cli.common import given, options, progress
 from verify.errors import InputError, Unsupported
 from verify.language.words import NotCovered
-from verify.run.options import FUNCTIONS, SELECTION
+from verify.run.options import ANY, FUNCTIONS, SELECTION
 
 if TYPE_CHECKING:
     from verify.evidence.mutation import Trial
+    from verify.run.runner import Progress
     from verify.run.subjects import Subject
 
 _MOST_LISTED = 30
@@ -29,7 +31,8 @@ def mutate_command(targets: Sequence[str], format: str, **values: Any) -> int:
     """With no target, the whole catalogue. Exits with 1 on a false proof or a failed replay."""
     from verify.evidence.mutation import Fate
 
-    trials = _trials(targets, given(values))
+    with progress() as update:
+        trials = _trials(targets, given(values), update)
     if format == "json":
         fates = Counter(trial.fate for _, trial in trials)
         summary = {"mutants": len(trials), **{fate.value: fates[fate] for fate in Fate}}
@@ -42,20 +45,29 @@ def mutate_command(targets: Sequence[str], format: str, **values: Any) -> int:
     return 1 if seen & {Fate.FALSE_PROOF, Fate.NO_REPLAY} else 3 if Fate.UNDECIDED in seen else 0
 
 
-def _trials(targets: Sequence[str], values: dict[str, object]) -> list[tuple[str, Trial]]:
+def _trials(
+    targets: Sequence[str], values: dict[str, object], update: Progress
+) -> list[tuple[str, Trial]]:
+    from verify.checking.pipeline import check
     from verify.evidence.mutation import Fate, Trial, mutants, try_mutant
     from verify.run.request import Request
     from verify.run.runner import Plan
     from verify.spec.claim import Verdict
 
-    plan = Plan(Request.of(targets or ["*"], values))
+    if values.get("widths") == ANY:
+        raise InputError("mutants need concrete widths, not --widths any")
+    plan = Plan(Request.of(targets or ["*"], values), progress=update)
 
     def count(subject: Subject, key: Hashable) -> int:
         try:
             problem, expected = subject.pose(key)
-            return len(mutants(problem)) if expected is Verdict.PROVED else 0
+            number = len(mutants(problem)) if expected is Verdict.PROVED else 0
         except (NotCovered, Unsupported):
             return 0
+        blank = subject.blank(key)
+        if number and check(problem, blank, replace(plan.request.settings, fuzz=0)).failed:
+            raise InputError(f"{subject.name} {blank.name} is refuted as it is: {blank.command}")
+        return number
 
     def name(subject: Subject, key: Any) -> str:
         return f"{subject.name} {subject.blank(key[0]).name}"
@@ -73,12 +85,7 @@ def _trials(targets: Sequence[str], values: dict[str, object]) -> list[tuple[str
     jobs = [(index, (key, n)) for (index, key), number in pairs for n in range(number)]
     if not jobs:
         raise InputError("there is nothing to mutate: name a lowering written in Python or IR")
-    trials = []
-    with progress() as update:
-        for trial in plan.each(work, failed, jobs):
-            trials.append(trial)
-            update(len(trials), jobs.__len__)
-    return trials
+    return list(plan.each(work, failed, lambda: jobs))
 
 
 def _text(trials: list[tuple[str, Trial]]) -> list[str]:

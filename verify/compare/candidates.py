@@ -102,7 +102,9 @@ def each_of(
         assert isinstance(key, int)
         return items[key]
 
-    jobs = ((0, index) for index in range(len(items)))
+    def jobs() -> Iterator[tuple[int, int]]:
+        return ((0, index) for index in range(len(items)))
+
     return list(plan.each(lambda _, k: work(item(k)), lambda _, k, why: failed(item(k), why), jobs))
 
 

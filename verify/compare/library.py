@@ -93,13 +93,13 @@ def _best(
     return sorted(chosen, key=lambda each: each.name), [f for f in failures if f.name not in best]
 
 
-def left_out(library: Library, plan: Plan) -> list[str]:
-    """Each operation and type that was asked for, and that no function starts from."""
+def left_out(library: Library, plan: Plan, contracts: Sequence[Contract]) -> list[str]:
+    """Each contract, operation and type that was asked for, and that no function starts from."""
     options = plan.request.options
     specs = [spec_of(each.name) for each in library.chosen]
-    present = {(spec.op.name, spec.operands[0]) for spec in specs}
-    asked = product(options.get("op", ()), options.get("types", ()))
-    return [f"{op} on {type}" for op, type in asked if (op, type) not in present]
+    present = {(spec.contract, spec.op.name, spec.operands[0]) for spec in specs}
+    asked = product(contracts, options.get("op", ()), options.get("types", ()))
+    return ["{} {} on {}".format(*each) for each in asked if each not in present]
 
 
 def header(library: Library, target: Target, form: Form) -> str:

@@ -37,6 +37,8 @@ def users_code(file: str, line: int = 0, context: str = "") -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f.lineno or 0 for f in reversed(frames) if f.filename == file), line)
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, OverflowError) and not error.args:
+            cause = "to signal overflow, raise verify.Overflow"
         if isinstance(error, SyntaxError) and error.filename == file:
             line, cause = error.lineno or 0, error.msg
         raise InputError(f"{file}:{line}: {cause}{context and f' (in {context})'}") from None

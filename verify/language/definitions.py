@@ -15,7 +15,7 @@ from verify.errors import InputError
 from verify.language.words import Type, Word, plain_type
 from verify.spec.contracts import Contract, Policy
 from verify.spec.operations import Op, convert
-from verify.spec.types import STANDARD_WIDTHS, IntType
+from verify.spec.types import STANDARD_WIDTHS, WIDEST, IntType
 from verify.terms.numbers import Number
 
 Body = Callable[..., Any]
@@ -48,6 +48,15 @@ class Definition:
     """Whether `verify all` goes beyond the standard widths."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.types, Types) and not _all(self.types, lambda r: _all(r, _is_type)):
+            kinds = ", ".join(f"Types.{each.name}" for each in Types)
+            raise InputError(f"types= takes one of {kinds}; or rows such as [(i8, u8), (i16, u8)]")
+        if not _all(self.widths, lambda width: isinstance(width, int) and 0 < width <= WIDEST):
+            raise InputError(f"widths= takes a list of numbers from 1 to {WIDEST}")
+        if not _all(self.invariants, lambda text: isinstance(text, str)):
+            raise InputError("invariants= takes a list of strings")
+        if not (self.given is None or callable(self.given)):
+            raise InputError("given= takes a function of the operands, such as lambda a, b: b != 0")
         DEFINED.append(self)
 
     def signs(self, count: int) -> list[tuple[bool, ...]]:
@@ -124,8 +133,12 @@ def strategy(
     name: str = "",
 ) -> Callable[[Body], Strategy]:
     """Declare a lowering of `ops`. Its parameters are the operands, after `op` if it names one."""
-    if not isinstance(ops, list | tuple) or not ops or not all(isinstance(op, Op) for op in ops):
-        raise InputError("strategy() needs a list of operations, as in @strategy(ops=[add, sub])")
+    if not ops or not _all(ops, lambda op: isinstance(op, Op)):
+        raise InputError(
+            "strategy() needs a list of operations from `verify`, as in @strategy(ops=[add, sub]);"
+            " abs is `absolute`"
+        )
+    policies = [policies] if isinstance(policies, str) else policies
     file, line = _caller()
 
     def declare(body: Body) -> Strategy:
@@ -191,6 +204,14 @@ def rewrite(
 def lemma(name: str, holds: Body, **options: Any) -> Rewrite:
     """Claim that `holds` is true of all inputs. The options are those of `rewrite`."""
     return rewrite(name, None, holds, **options)
+
+
+def _all(items: object, test: Callable[[Any], bool]) -> bool:
+    return isinstance(items, list | tuple | range) and all(map(test, items))
+
+
+def _is_type(value: object) -> bool:
+    return isinstance(value, Type)
 
 
 def _member(kind: type[E], value: E | str) -> E:

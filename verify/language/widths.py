@@ -96,6 +96,9 @@ class Width:
             raise ValueError("negative shift count")
         return Width(value << (self._number if is_linear(self._number) else int(self)))
 
+    def __rpow__(self, base: int) -> Width:
+        return 1 << self if base == 2 else Width(base ** int(self))
+
     def __divmod__(self, divisor: Width | int) -> tuple[Width, Width]:
         size = int(divisor)
         linear, constant = as_linear(self._number if is_linear(self._number) else int(self))

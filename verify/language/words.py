@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from verify.errors import InputError
 from verify.ir.model import Int, Operand
@@ -95,6 +95,13 @@ def _comparison(predicate: str) -> Callable[[Word, Like], Word]:
     return method
 
 
+def _refused(advice: str) -> Callable[..., NoReturn]:
+    def method(*operands: object) -> NoReturn:
+        raise InputError(advice)
+
+    return method
+
+
 class Word:
     """`+ - *` wrap. `/ %` truncate, and like `<< >>` are undefined or poison where LLVM's are.
 
@@ -151,6 +158,10 @@ class Word:
     __rshift__, __rrshift__ = _arithmetic("lshr", "ashr"), _arithmetic("lshr", "ashr", swap=True)
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("lt", "le", "gt", "ge"))
     __eq__, __ne__ = _comparison("eq"), _comparison("ne")  # type: ignore[assignment]
+
+    __floordiv__ = __rfloordiv__ = _refused("words divide with /, which truncates")
+    __abs__ = _refused("for abs(x), write select(x < 0, -x, x)")
+    __pow__ = __rpow__ = _refused("for a power of two, write 1 << n")
 
     def __neg__(self) -> Word:
         return 0 - self

@@ -35,7 +35,7 @@ def width_of(type: str) -> int:
 
 @dataclass
 class Finding:
-    """One kind of fault in one subject and on one source line, at whatever types."""
+    """One kind of fault from one origin in a subject, at whatever types."""
 
     first: Result
     number: int
@@ -128,8 +128,10 @@ class Subject:
         if general and status is Status.PROVED:
             self.theorems.append(f"{result.name}: {result.theorem}")
         self.is_partly_general |= general and status is not Status.PROVED
-        if result.assumptions and (result.scope is not Scope.SWEEP or not self.notes):
-            self.notes |= dict.fromkeys(f"assuming {each}" for each in result.assumptions)
+        assumed = dict.fromkeys(f"assuming {each}" for each in result.assumptions)
+        if result.scope is Scope.SWEEP and self.notes and assumed.keys() - self.notes.keys():
+            assumed = {"and the like at the other types; --format json has each": None}
+        self.notes |= assumed
         if result.passed and not general and result.native.skipped not in ("", "turned off"):
             self.notes[f"no native check: {result.native.skipped}"] = None
 
@@ -190,7 +192,7 @@ class Summary:
             self.subjects[result.subject].add(result)
             # Whoever asks for one known-wrong obligation wants to see why it is wrong.
             if not result.passed or (len(run) == 1 and result.counterexample):
-                key = result.subject, prose.kind(result), result.status, line_at_fault(result)
+                key = result.subject, prose.kind(result), result.status, _origin(result)
                 if key in findings:
                     findings[key].add(result)
                 else:
@@ -199,6 +201,12 @@ class Summary:
         for name in run.swept.keys() & self.subjects.keys():
             self.subjects[name].is_partly_general = True
             self.subjects[name].notes[f"swept instead: {run.swept[name]}"] = None
+
+
+def _origin(result: Result) -> Hashable:
+    """Faults from one origin are told once. Without debug information, names are all we have."""
+    is_python = result.location and result.location.file.endswith(".py")
+    return line_at_fault(result) or (result.failed and not is_python and family(result))
 
 
 def total(run: Run) -> Total:

@@ -74,7 +74,8 @@ def object_file(path: str) -> ObjectFile:
 
 def _assembled(data: bytes, path: str) -> bytes:
     """LLVM reports errors only on standard error, and may then end its process."""
-    source = decoded(data, path)
+    # LLVM's inline assembler has no line table for these.
+    source = re.sub(r"(?m)^[ \t]*\.(file|loc)\b.*", "", decoded(data, path))
     with tempfile.TemporaryFile() as log:
 
         def work(_: None) -> bytes | str:

@@ -14,7 +14,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar
@@ -82,7 +82,7 @@ def in_workers(
     failed: Callable[[Job, str], Done],
     count: int,
     limit: float,
-) -> Iterator[Done]:
+) -> Generator[Done, None, None]:
     """What `work` gives for each job, in order; or `failed`, if it crashed or ran past `limit`."""
     fresh, again = enumerate(jobs), deque[tuple[int, Job]]()
     workers: list[_Worker[Job, Done]] = []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from itertools import islice, tee
+from itertools import islice
 from typing import TypeVar
 
 from verify.checking.results import Result
@@ -14,7 +15,7 @@ from verify.errors import InputError, suggestion
 from verify.machine import require_extra
 from verify.machine.targets import TARGETS
 from verify.run.ir_subject import FileSubject
-from verify.run.options import ANY
+from verify.run.options import ANY, FUNCTIONS, flag_of
 from verify.run.pool import in_workers
 from verify.run.request import Request
 from verify.run.subjects import Subject
@@ -34,11 +35,14 @@ _SLOWEST_CASE_SECONDS = 1e-4
 
 
 class Plan:
-    def __init__(self, request: Request, subjects: Sequence[Subject] = ()) -> None:
-        self.request = request
+    def __init__(
+        self, request: Request, subjects: Sequence[Subject] = (), progress: Progress | None = None
+    ) -> None:
+        self.request, self._progress = request, progress
         if TARGETS.keys() & set(request.settings.stages):
             require_extra()
         self.subjects = subjects or Loader(request).subjects()
+        self._require_every_option_used()
         if request.is_whole_gate:
             self._require_every_rule_used()
         if next(self._selected(), None) is None:
@@ -55,7 +59,7 @@ class Plan:
         self,
         work: Callable[[Subject, Hashable], T],
         failed: Callable[[Subject, Hashable, str], T],
-        jobs: Iterable[Job] | None = None,
+        jobs: Callable[[], Iterable[Job]] | None = None,
         allowance: float = 1,
     ) -> Iterator[T]:
         """Apply `work` to each obligation in a worker. `allowance` multiplies its time limit."""
@@ -87,10 +91,27 @@ class Plan:
 
         gc.freeze()  # Workers then neither scan nor copy what they inherit.
         try:
-            jobs = self.jobs() if jobs is None else jobs
-            yield from in_workers(guarded, jobs, died, self.request.jobs, limit * allowance)
+            listed = jobs or self.jobs
+            results = in_workers(guarded, listed(), died, self.request.jobs, limit * allowance)
+            with closing(results):
+                for done, result in enumerate(results, 1):
+                    if self._progress:
+                        self._progress(done, lambda: sum(1 for _ in listed()))
+                    yield result
         finally:
             gc.unfreeze()
+
+    def _require_every_option_used(self) -> None:
+        """To ignore one would pass a claim other than the one that the user made."""
+        request, kinds = self.request, {type(each) for each in self.subjects}
+        if not any(issubclass(kind, FileSubject) for kind in kinds):
+            for key in FUNCTIONS.keys() & request.given.keys():
+                raise InputError(
+                    f"{flag_of(key)} is for functions in IR or machine code;"
+                    " a strategy or rewrite states that in its declaration"
+                )
+        if request.settings.stages and request.options.get("widths") == ANY:
+            raise InputError("--stages needs concrete widths, not --widths any")
 
     def _require_every_rule_used(self) -> None:
         """After a typing mistake or a renaming, a function would silently go unchecked."""
@@ -106,6 +127,10 @@ class Plan:
         files = [subject for subject in self.subjects if isinstance(subject, FileSubject)]
         if len(files) == len(self.subjects) and not any(file.claims for file in files):
             passed = sum(len(file.passed_over) for file in files)
+            if against := self.request.options.get("against"):
+                return (
+                    f"{', '.join(f.name for f in files)}: no function has a namesake in {against}"
+                )
             return (
                 f"{', '.join(file.name for file in files)}: nothing to check (functions passed"
                 f" over: {passed}); name a function like i32_add_u8, pair @src with @tgt, or give"
@@ -118,33 +143,36 @@ class Plan:
 
 def execute(request: Request, progress: Progress | None = None) -> Run:
     start, run = time.monotonic(), Run()
-    plan = Plan(request)
+    plan = Plan(request, progress=progress)
     run.passed_over = {each.name: each.passed_over for each in plan.subjects if each.passed_over}
-    sweeps: list[tuple[int, Iterator[Hashable]]] = []
-    for done, (job, results) in enumerate(results_of(plan, plan.jobs()), 1):
+    unsettled: list[tuple[Job, Result]] = []
+    for job, results in results_of(plan, plan.jobs):
         subject = plan.subjects[job[0]]
         run.not_covered += not results
         for result in results:
-            if (keys := subject.instead(job[1], result)) is not None:
-                sweeps.append((job[0], keys))
+            if subject.instead(job[1], result) is not None:
+                unsettled.append((job, result))
                 run.swept.setdefault(subject.name, result.reason)
                 # Only a user who asked for all widths at once is still owed that proof.
                 if request.options.get("widths") != ANY:
                     continue
                 result = replace(result, reason=f"{result.reason}; fell back to a sweep")
             run.add(result)
-        if progress:
-            progress(done, lambda: sum(1 for _ in plan.jobs()))
-    for _, results in results_of(plan, ((index, key) for index, keys in sweeps for key in keys)):
+
+    def sweeps() -> Iterator[Job]:
+        for (index, key), result in unsettled:
+            yield from ((index, each) for each in plan.subjects[index].instead(key, result) or ())
+
+    for _, results in results_of(plan, sweeps):
         for result in results:
             run.add(result)
     if not len(run) and "shard" not in request.options:
-        raise InputError("none of the selected types is covered; `verify list` shows which are")
+        raise InputError("none of the selected types is covered: require() leaves each one out")
     run.seconds = time.monotonic() - start
     return run
 
 
-def results_of(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Result]]]:
+def results_of(plan: Plan, jobs: Callable[[], Iterator[Job]]) -> Iterator[tuple[Job, list[Result]]]:
     def work(subject: Subject, key: Hashable) -> list[Result]:
         start = time.perf_counter()
         results = subject.check(key)
@@ -154,8 +182,8 @@ def results_of(plan: Plan, jobs: Iterator[Job]) -> Iterator[tuple[Job, list[Resu
     def failed(subject: Subject, key: Hashable, reason: str) -> list[Result]:
         return [replace(subject.blank(key), reason=reason)]
 
-    sent, kept = tee(jobs)
+    kept = jobs()
     stages = plan.request.settings.stages
     # A failure in code generation costs one more proof, to rule out the optimiser.
-    for results in plan.each(work, failed, sent, allowance=1 + 2 * len(stages)):
+    for results in plan.each(work, failed, jobs, allowance=1 + 2 * len(stages)):
         yield next(kept), results

@@ -27,6 +27,7 @@ from verify.run.subjects import PythonSubject, Subject
 
 _PACKAGES = ("verify.strategies", "verify.proofs")
 _PARSING_SECONDS = 120
+_SOURCES = (".c", ".cc", ".cpp", ".rs", ".cr", ".zig", ".d")
 
 
 class Loader:
@@ -65,6 +66,8 @@ class Loader:
             if not found:
                 raise InputError(f"{target}: this is a directory; name the files in it")
             return found
+        if suffix in _SOURCES:
+            raise InputError(f"{target}: compile it to LLVM IR or to an object, and check that")
         return self._kinds.get(suffix, self._ir)(target)
 
     def ir_file(self, path: str) -> IrFile:

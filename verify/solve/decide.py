@@ -13,6 +13,7 @@ from verify.terms.build import all_of, resize
 from verify.terms.evaluate import Point, evaluate, satisfying
 from verify.terms.graph import FALSE, TRUE, Term, substitute, variables, walk
 
+VACUOUS = "no input meets the precondition", "the source is undefined for every input"
 _MOST_INSTANCES = 12
 
 
@@ -111,11 +112,8 @@ def _generalised(
 
 
 def _vacuity(claim: Claim, budget: Budget) -> Decision | None:
-    needed = [
-        (claim.precondition, "no input meets the precondition"),
-        (claim.precondition & claim.meaningful, "the source is undefined for every input"),
-    ]
-    for condition, reason in needed:
+    needed = claim.precondition, claim.precondition & claim.meaningful
+    for condition, reason in zip(needed, VACUOUS, strict=True):
         if condition is TRUE:
             continue
         if condition is FALSE or not satisfying(
