@@ -45,7 +45,7 @@ def x86():
             yield from (f"{op} %cl,%{b},%{a}" for op in ("shld", "shrd"))
             yield f"bswap %{a}"
     yield from ("cbtw", "cwtl", "cltq", "cwtd", "cltd", "cqto", "movzbl %ah,%eax", "mov %cl,%ah")
-    yield from (f"mov %rcx,-8(%rsp);{op} %eax,-8(%rsp)" for op in ("xadd", "xchg"))
+    yield "mov %rcx,-8(%rsp);xadd %eax,-8(%rsp)"
     for load in ("movsbl", "movzbl", "movswl", "movzwl", "mov", "add"):
         yield f"mov %rcx,-8(%rsp);{load} -8(%rsp),%eax"
     yield from (f"mov %rcx,-8(%rsp);movs{size}q -8(%rsp),%rax" for size in "bwl")

@@ -94,6 +94,14 @@ def spread_sign(op: str, width: Number, a: Term, b: Term) -> Term | None:
     return None
 
 
+@simplifies("shl", "shl(lshr(shl(x, y), y), y)", "shl(ashr(shl(x, y), y), y)")
+def shifted_there_and_back(op: str, width: Number, a: Term, b: Term) -> Term | None:
+    """The zeros that a left shift brought in are all that the right shift loses."""
+    if a.op in ("lshr", "ashr") and a.args[0].op == "shl" and a.args[1] is a.args[0].args[1] is b:
+        return a.args[0]
+    return None
+
+
 @simplifies("lshr", "lshr(or(x, y), k)")
 def shifted_union(op: str, width: Number, a: Term, b: Term) -> Term | None:
     """Tests such as `(x | y) >> k == 0` then come apart."""
