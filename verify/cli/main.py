@@ -76,5 +76,5 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 128 + signal.SIGPIPE
-    gc.freeze()  # Exiting need not visit them all.
-    sys.exit(status or 0)
+    sys.stderr.flush()
+    os._exit(status or 0)  # Tearing down LLVM and every module would take longer than a proof.

@@ -17,7 +17,7 @@ from verify.terms.numbers import concrete
 
 MOST_OBSERVED = 1024
 _HOT = 1_000_000
-ROWS = 8192
+ROWS = 32768
 """The most cases in one batch."""
 Invocation = Callable[[str, str, Sequence[str]], str]
 """Calls the subject: from its result with attributes, its result's type, and typed arguments."""
