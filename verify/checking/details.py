@@ -6,7 +6,7 @@ from verify.checking.settings import Settings
 from verify.errors import Unsupported
 from verify.ir.module import plain
 from verify.solve import bitvector
-from verify.solve.ladder import integer_queries
+from verify.solve.goals import integer_queries
 from verify.terms.evaluate import Point
 
 PICTURE, TEST, NO_TEST = "picture", "regression test", "no regression test"

@@ -116,7 +116,7 @@ def _notes(notes: list[str], most: int) -> Iterator[str]:
 
 
 def _folded(subjects: dict[str, Subject]) -> dict[str, Subject]:
-    """In a long report, the rewrites and lemmas of one origin share a line if they passed.
+    """In a long report, all but the strategies of an origin share a line if they passed.
 
     After a failure, so do its strategies, and what failed comes last, where the eye is.
     """
@@ -124,8 +124,9 @@ def _folded(subjects: dict[str, Subject]) -> dict[str, Subject]:
     groups: dict[str, list[str]] = {}
     for name, subject in sorted(subjects.items(), key=lambda each: each[1].word != "ok"):
         separator = next((each for each in ("::", "/") if each in name), ".")
-        origin = name.rpartition(separator)[0]
-        folds = origin and subject.word == "ok" and not (all_is_well and subject.is_lowering)
+        origin = (name.partition if separator == "." else name.rpartition)(separator)[0]
+        is_strategy = subject.is_lowering and not subject.counts[Status.EXPECTED]
+        folds = origin and subject.word == "ok" and not (all_is_well and is_strategy)
         groups.setdefault(f"{origin}{separator}*" if folds else name, []).append(name)
     return {
         label if names[1:] else names[0]: _merged([subjects[name] for name in names])

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from verify.errors import Unsupported
 from verify.solve import bitvector
 from verify.solve.goals import CONTRADICTION, Goal, Query
-from verify.solve.goals import integer_queries as integer_queries
 from verify.solve.session import Reply, shared
 from verify.spec.types import IntType
 from verify.terms.evaluate import Point, satisfying
