@@ -170,3 +170,15 @@ def test_a_mistaken_declaration_points_at_its_line(write, options, body, message
 def test_an_option_that_would_do_nothing_is_refused(options):
     with pytest.raises(verify.InputError, match=f"--{[*options][-1]}"):
         verify.check("crystal.bias", **options)
+
+
+def test_each_function_pattern_must_select_something(write):
+    with pytest.raises(verify.InputError, match="u8_typo selects no obligation"):
+        verify.check(write("f.ll", GOOD), function=["u8_*", "u8_typo"])
+
+
+def test_an_entry_that_checks_nothing_is_an_error(cli, write):
+    write("f.ll", GOOD + GOOD.replace("u8_add_sat_u8", "mine"))
+    write("before.ll", GOOD)
+    write("verify.toml", "files = 'f.ll'\n[[functions]]\nmatch = 'mine'\nagainst = 'before.ll'")
+    assert "matches no function that has a claim" in cli("check").stderr

@@ -233,3 +233,39 @@ def test_padding(write, body, verdicts):
 def test_a_convention_is_not_asked_of_a_function_that_never_signals(write):
     text = "define i8 @u8_to_sat_u8(i8 %a) { ret i8 %a }"
     assert one(write, text, convention="out-value").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "options", [{"convention": "flag"}, {"contract": "predicate"}, {"convention": "pair"}]
+)
+@pytest.mark.parametrize(("answer", "verdict"), [("%c", "proved"), ("false", "refuted")])
+def test_a_comparison_is_held_to_its_answer_under_any_option(write, options, answer, verdict):
+    text = f"""define i32 @i8_lt_i8(i8 %a, i8 %b) {{
+        %c = icmp slt i8 %a, %b %r = zext i1 {answer} to i32 ret i32 %r }}"""
+    assert one(write, text, **options).verdict == verdict
+
+
+@pytest.mark.parametrize("order", "eE")
+@pytest.mark.parametrize(("rest", "initial", "verdict"), [
+    (OVERWRITING, "sticky", "refuted"),
+    (STICKY, "sticky", "proved"),
+    ("%f = zext i1 %o to i32 store i32 %f, ptr %q ret i32 %v", "garbage", "proved"),
+    ("%s = getelementptr i8, ptr %q, i64 5 store i8 %byte, ptr %s ret i32 %v", "clear", "refuted"),
+])  # fmt: skip
+def test_an_out_flag_is_as_wide_as_its_accesses(write, order, rest, initial, verdict):
+    text = f"""target datalayout = "{order}"
+        define i32 @i32_add_i32(i32 %a, i32 %b, ptr %q) {{ {SUM}{rest} }}"""
+    assert one(write, text, **OUT_FLAG, initial_flag=initial).verdict == verdict
+
+
+@pytest.mark.parametrize("store", ["store i24 %a", "%w = sext i24 %a to i32 store i32 %w"])
+def test_a_big_endian_out_value_of_an_odd_width(write, store):
+    text = f"""target datalayout = "E"
+        define i1 @i24_to_i24(i24 %a, ptr %q) {{ {store}, ptr %q ret i1 false }}"""
+    assert one(write, text).verdict == "proved"
+
+
+def test_a_global_must_be_able_to_hold_its_value(write):
+    text = "@g = global i8 0 define i8 @u8_to_u8(i8 %a) { %g = load i8, ptr @g ret i8 %a }"
+    with pytest.raises(verify.InputError, match="300 does not fit in @g"):
+        one(write, text, globals={"@g": 300})

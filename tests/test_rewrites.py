@@ -178,3 +178,31 @@ def test_inference(cli, write):
         ("drop", "%m", "nsw"): "refuted",
     }
     assert "the source needs nsw" in cli("infer", "flags.ll").stdout
+
+
+SUMMED = "%s = add {} i8 %x, 1 call void @exit(i8 %s) unreachable"
+LATER = "store i8 1, ptr @limit call void @note() call void @exit(i8 {}) unreachable"
+LEFT = "store i8 {}, ptr %p call void @abort() unreachable"
+
+
+@pytest.mark.parametrize(("body", "before", "after"), [
+    (SUMMED, "", "nsw"), (LATER, "1", "0"), (LATER, "%x", "0"), (LEFT, "%x", "0"),
+])  # fmt: skip
+def test_a_handler_sees_its_arguments_and_memory(write, body, before, after):
+    def verdict(target):
+        parameters = "i8 noundef %x, ptr dereferenceable(1) %p"
+        text = OUTSIDE + pair(body.format(before), body.format(target), parameters)
+        return verify.check(write("pair.ll", text)).results[0].verdict
+
+    assert (verdict(before), verdict(after)) == ("proved", "undecided")
+
+
+def test_undef_beside_a_loop_counter_refutes_nothing(write):
+    text = """define i8 @u8_add_u8(i8 %a, i8 %b) {
+        entry: %s = alloca i16 store i8 %a, ptr %s br label %head
+        head: %i = phi i8 [0, %entry], [%j, %body] %v = load i8, ptr %s
+          %more = icmp ult i8 %i, %b br i1 %more, label %body, label %done
+        body: %w = add i8 %v, 1 store i8 %w, ptr %s %j = add i8 %i, 1 br label %head
+        done: ret i8 %v }"""
+    (result,) = verify.check(write("padded.ll", text), contract="wrapping", timeout=2, fuzz=0)
+    assert result.verdict != "refuted"

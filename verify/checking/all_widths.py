@@ -14,7 +14,7 @@ from verify.checking.results import CrossCheck, Native, Result
 from verify.checking.settings import Settings
 from verify.checking.width_cases import Case, cases, described
 from verify.errors import InputError, Unsupported
-from verify.language.definitions import Definition
+from verify.language.definitions import Definition, Strategy
 from verify.solve.decide import VACUOUS, first_instance
 from verify.solve.goals import Query, integer_queries
 from verify.solve.ladder import Budget, Climb, ask
@@ -39,7 +39,10 @@ def check_all_widths(
     settings: Settings,
     work: int,
 ) -> Result | None:
-    """None if no width is covered. `work` bounds the effort on each case: see `Climb.proves`."""
+    """About the widths where `blank`'s verdict is expected; None if there are none.
+
+    `work` bounds the effort on each case: see `Climb.proves`.
+    """
     audit = Audit(settings)
     budget = Budget(time.monotonic() + settings.timeout, on_proof=audit.on_proof)
     result = replace(blank, native=Native(skipped="the widths are symbolic"))
@@ -48,16 +51,14 @@ def check_all_widths(
     suspects: list[Typing] = []
     try:
         for case, posed in cases(definition, op, types):
-            (covered if posed else left_out).append(described(case, types))
-            if posed is None:
+            if posed is None or posed[1] is not blank.expected:
+                left_out.append(described(case, types))
                 continue
-            problem, expected = posed
-            if not result.theorem:
-                result = replace(
-                    result, theorem=_theorem(problem, types), assumptions=problem.assumptions
-                )
-            if expected is Verdict.REFUTED:
-                result = replace(result, expected=expected)
+            covered.append(described(case, types))
+            problem = posed[0]
+            theorem = result.theorem or _theorem(definition, problem, types)
+            assumptions = tuple(dict.fromkeys((*result.assumptions, *problem.assumptions)))
+            result = replace(result, theorem=theorem, assumptions=assumptions)
             found, complete = _suspects(case, problem, budget, work)
             suspects += found
             if not complete and not result.reason:
@@ -107,9 +108,11 @@ def _until_failure(
             return
 
 
-def _theorem(problem: Problem, types: tuple[IntType, ...]) -> str:
+def _theorem(definition: Definition, problem: Problem, types: tuple[IntType, ...]) -> str:
     """Worded in the general types, not in those of the case at hand."""
     if spec := problem.spec:
+        if isinstance(definition, Strategy) and definition.result:
+            return problem.theorem.replace(str(spec.result), "its result type")
         general = types[spec.op is convert]
         result = IntType(general.width, spec.result.signed)
         return replace(problem, spec=replace(spec, result=result)).theorem

@@ -45,7 +45,7 @@ def _test(problem: Problem, attempt: Attempt, point: Point, name: str) -> str:
     # An alias is what the user's build exports, not the body behind it.
     exported = (each for each in subject.call.module.defined() if plain(each) == name)
     symbol = next(exported, problem.subject.name)
-    handlers = frozenset(each.name for each in attempt.subject.handlers)
+    handlers = frozenset(name for each in attempt.subject.handlers for name in each.callees[:1])
     return program(subject, symbol, handlers, attempt.expected, point)
 
 

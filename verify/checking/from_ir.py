@@ -86,6 +86,7 @@ def refinement(sides: Sequence[tuple[Module, Function]], options: FunctionOption
     notes = [] if options.undef_arguments else ["no argument is undef"]
     if any(each.type == POINTER for each in source.parameters):
         notes.append("a pointer argument overlaps no other, and no global")
+        notes += ["no byte behind a pointer is undef"] * options.undef_arguments
     return Problem(
         inputs,
         programs[1],

@@ -44,7 +44,9 @@ def refinement(
     problem = from_ir.refinement([(module, source)] * 2, replace(options, undef_arguments=False))
     defined = all_of(~each.poison for each in problem.inputs)
     notes = tuple(note for note in problem.assumptions if "undef" not in note)
-    problem = replace(problem, precondition=defined, assumptions=notes)
+    if any(each.given for each in problem.subject.model(SHALLOW).handlers):
+        notes += ("what a handler finds in its arguments and in memory does not matter",)
+    problem = replace(problem, precondition=problem.precondition & defined, assumptions=notes)
     return in_place_of_ir(problem, file, name)
 
 

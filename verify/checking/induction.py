@@ -44,6 +44,9 @@ def always_fails(problem: Problem, budget: Budget) -> tuple[Decision, Attempt] |
     The run ends in some state that the invariants allow, and here every such state is a fault.
     """
     attempt, known, _ = summarise(problem, budget)
+    # A cut loop may have more poison than the real one, so poison is no evidence.
+    sure = [each for each in attempt.claim.faults if each[0] not in (Fault.POISON, Fault.UNDEFINED)]
+    attempt = attempt._replace(claim=replace(attempt.claim, faults=sure))
     violated = attempt.claim.violated
     if search(known & ~violated, budget).impossible:
         if (point := search(known & violated, budget).point) is not None:
@@ -63,7 +66,7 @@ def summarise(problem: Problem, budget: Budget, in_step: bool = False) -> Summar
     texts: dict[Term, str] = {}
     # Where nothing is promised, the subject's loops may do anything.
     is_held = attempt.source and attempt.source.choices
-    groups = [(attempt.subject.cuts, FALSE if is_held else attempt.expected.undefined)]
+    groups = [(attempt.subject.cuts, FALSE if is_held else problem.excused(attempt.expected))]
     groups[:0] = [(attempt.source.cuts, FALSE)] if attempt.source else []
     if in_step:
         both, apart = _in_step(attempt)

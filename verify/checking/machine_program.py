@@ -62,7 +62,7 @@ class MachineProgram:
             runnable,
             branches=list(dict.fromkeys(step.guard for step in lifted.steps)),
             choices=self._garbage(),
-            handlers=[Handler(_in_ir(name), when) for name, when in lifted.signals],
+            handlers=[Handler((_in_ir(name),), when) for name, when in lifted.signals],
         )
 
     def _garbage(self) -> list[Term]:

@@ -64,19 +64,19 @@ class Problem:
         expected = self._expected(subject.outcome, source)
         found = faults(expected, subject.outcome)
         if self.tight:
-            harmless = subject.outcome.undefined | any_of(v.poison for v in subject.outcome.values)
+            poison = ~subject.outcome.trap & any_of(v.poison for v in subject.outcome.values)
+            harmless = subject.outcome.undefined | poison
             found.append((Fault.DEFINED, expected.undefined & ~harmless))
         if self.endless:
             found = [(Fault.UNDEFINED, subject.outcome.undefined), (Fault.RETURNS, TRUE)]
-        doubts = [(reason, when & ~expected.undefined) for reason, when in subject.doubts]
+        excused = self.excused(expected)
+        doubts = [(reason, when & ~excused) for reason, when in subject.doubts]
         if doubts:
             found = [(kind, when & ~any_of(d for _, d in doubts)) for kind, when in found]
         doubts += source.doubts if source else ()
         if (exceeded := subject.exceeded | (source.exceeded if source else FALSE)) is not FALSE:
             found = [(kind, when & ~exceeded) for kind, when in found]
-            doubts.append(
-                (f"a loop may run more than {unroll} times", exceeded & ~expected.undefined)
-            )
+            doubts.append((f"a loop may run more than {unroll} times", exceeded & ~excused))
         if source:
             found, more = _between_programs(found, source, subject)
             doubts += more
@@ -90,6 +90,10 @@ class Problem:
             ~expected.undefined,
         )
         return Attempt(claim, expected, subject, source)
+
+    def excused(self, expected: Outcome) -> Term:
+        """Where nothing at all is claimed of the subject."""
+        return FALSE if self.tight else expected.undefined
 
     def _expected(self, actual: Outcome, source: Model | None) -> Outcome:
         if source:
@@ -115,29 +119,31 @@ def _between_programs(
     """What only a rewrite has to consider."""
     doubts = []
     results = (*source.outcome.values, source.outcome.flag)
-    frozen = [v for v in variables(*source.outcome.terms()) if v.name.startswith("freeze")]
+    frozen = [v for v in source.choices if not v.name.startswith("undef")]
     undefs = [v for v in variables(*target.outcome.terms()) if v.name.startswith("undef")]
     if frozen and undefs:
         # A frozen value is the same at every use, so it must match two readings of the target.
         again = {v: fresh("undef", v.width) for v in undefs}
         unsteady = [v.bits for v in (*target.outcome.values, target.outcome.flag) if v.undefs]
         varies = any_of(~equal(bits, substitute(bits, again)) for bits in unsteady)
+        varies &= ~source.outcome.undefined
         if not any(value.undefs for value in results):
             found = found + [(kind, substitute(when, again)) for kind, when in found]
         doubts.append(("the target's result may be undef where the source's is frozen", varies))
     for handler in target.handlers:
         matched = any_of(_is_same(handler, each) for each in source.handlers)
         both_signal = handler.when & source.outcome.trap & ~source.outcome.undefined
-        reason = f"the source may signal otherwise than the target, which calls {handler.name}"
+        reason = "the target may signal by another call, or with other arguments or memory"
+        reason += f": {', '.join(handler.callees)}" * bool(handler.callees)
         doubts.append((reason, both_signal & ~matched))
     return found, doubts
 
 
 def _is_same(target: Handler, source: Handler) -> Term:
-    if target.name != source.name:
+    if target.given is None or source.given is None:
+        return source.when if target.callees[:1] == source.callees[:1] else FALSE
+    shapes = [(each.callees, [v.bits.width for v in each.given or ()]) for each in (target, source)]
+    if shapes[0] != shapes[1]:
         return FALSE
-    if target.arguments is None or source.arguments is None:
-        return source.when
-    if [a.width for a in target.arguments] != [a.width for a in source.arguments]:
-        return FALSE
-    return source.when & all_of(map(equal, target.arguments, source.arguments))
+    pairs = zip(target.given, source.given, strict=True)
+    return source.when & all_of(s.poison | (~t.poison & equal(t.bits, s.bits)) for t, s in pairs)

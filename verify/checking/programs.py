@@ -26,12 +26,12 @@ _MEMORY = ("load", "store")
 
 
 class Handler(NamedTuple):
-    """A call by which a program signals."""
+    """A way in which a program signals."""
 
-    name: str
+    callees: tuple[str, ...]
     when: Term
-    arguments: tuple[Term, ...] | None = None
-    """The integers that it is given, where those are known."""
+    given: tuple[Value, ...] | None = None
+    """The integers that the callees can see. Where that is not known, only the first is named."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class IrProgram:
             state.exceeded,
             state.has_loops,
             state.cuts,
-            [Handler(it.callee or it.opcode, when, given) for _, it, when, given in state.signals],
+            [Handler(each.callees, each.guard, each.given) for each in state.signals],
             any(
                 step.instruction.opcode in _MEMORY or "llvm.mem" in step.instruction.callee
                 for step in state.trace

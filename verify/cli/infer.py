@@ -88,6 +88,8 @@ def _findings(
 
 def _line(finding: Finding) -> str:
     answer, code = finding.answer, finding.instruction and f" `{finding.instruction}`"
+    if code and finding.function[1:].strip('"') not in (answer.name, "src", "tgt"):
+        code += f" in {finding.function}" + ", for this caller" * (finding.question == "add")
     if answer.verdict is Verdict.UNDECIDED:
         question = f" whether to {finding.question} {finding.flag} on" if finding.flag else ""
         return f"undecided{question}{code}: {answer.reason}"

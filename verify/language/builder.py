@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
+from itertools import takewhile
+from traceback import walk_stack
 
 from verify.errors import InputError
 from verify.ir.model import VOID, Function, Instruction, Operand, Type
@@ -102,6 +105,12 @@ class Builder:
         self._taken += 1
         self.enter(yes if self._decisions[self._taken - 1] else no)
         return self._decisions[self._taken - 1]
+
+    def may_catch(self) -> bool:
+        """Whether any function between `explore` and here has an exception handler."""
+        codes = (frame.f_code for frame, _ in walk_stack(sys._getframe()))
+        inside = takewhile(lambda code: code is not Builder.explore.__code__, codes)
+        return any(code.co_exceptiontable for code in inside)
 
     def signal_if(self, condition: Operand) -> None:
         self.enter(self.emit("br", VOID, [condition], labels=(self._overflow(), "")).labels[1])

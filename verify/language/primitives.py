@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from verify.errors import InputError
 from verify.ir.model import Int, Operand, Struct
-from verify.language.builder import PathEnded, active
+from verify.language.builder import Overflow, PathEnded, active
 from verify.language.words import Like, Type, Word, alike, bit, condition, emit, operand, plain_type
 from verify.spec.operations import Op, add, div, mul, rem, shl, sub
 
@@ -101,7 +101,10 @@ def select(test: Word | bool, a: Like, b: Like) -> Word:
 
 def raise_if(test: Word | bool) -> None:
     """Short for `if test: raise Overflow`."""
-    active().signal_if(operand(condition(test)))
+    if not active().may_catch():
+        active().signal_if(operand(condition(test)))  # This spares a second run of the function.
+    elif condition(test):
+        raise Overflow
 
 
 def loop(

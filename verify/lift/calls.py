@@ -10,7 +10,7 @@ from verify.ir.model import Function, Int, Operand
 from verify.ir.module import Module
 from verify.lift import memory
 from verify.lift.frame import Frame
-from verify.lift.state import Allocation, Byte, Outside, State
+from verify.lift.state import Allocation, Byte, Outside, Signal, State
 from verify.lift.values import NEVER, Datum, Pointer, integer, leaves
 from verify.spec.claim import Outcome, Value
 from verify.terms.graph import FALSE, TRUE, Term, variable
@@ -60,8 +60,23 @@ def lift(call: Call, unroll: int | None, is_source: bool = False) -> tuple[Outco
             memory.load(state, base._replace(offset=base.offset.like(offset)), Int(width))
         )
 
+    if shared := [n for n in buffers if state.allocations[n].address is not None]:
+        state.signals = [_with_memory(state, each, shared) for each in state.signals]
     read = call.read(Returned([integer(leaf) for leaf in leaves(result)], load))
     return Outcome(read.values, read.flag, state.trap, undefined), state
+
+
+def widest_access(call: Call, position: int) -> int:
+    """In bytes, at the start of the buffer that is this argument; 0 if there is none."""
+    number = sum(isinstance(each, Buffer) for each in call.arguments[: position + 1])
+    return lift(call, 1)[1].widest.get(number, 0) if call.function.blocks else 0
+
+
+def _with_memory(state: State, signal: Signal, numbers: list[int]) -> Signal:
+    """A handler, or whoever catches its exception, can see the caller's memory."""
+    data = (byte for number in numbers for byte in signal.memory[number].bytes)
+    seen = (integer(memory.decoded(state, [byte], Int(8))) for byte in data)
+    return signal._replace(given=(*signal.given, *seen))
 
 
 def is_constant(unknown: str) -> Term:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from verify.errors import Unsupported
+from verify.errors import InputError, Unsupported
 from verify.ir.model import POINTER, Array, Int, Operand, Type, members
 from verify.ir.module import plain
 from verify.lift import memory
@@ -51,6 +51,8 @@ def _allocation(state: State, name: str, evaluate: Callable[[Operand], Datum]) -
         raise Unsupported(f"{name} is no variable")
     size = memory.check_size(layout.size(definition.type))
     if (given := state.outside.globals.get(plain(name))) is not None:
+        if not -1 << (8 * size - 1) <= given < 1 << 8 * size:
+            raise InputError(f"--global: {given} does not fit in {name}, which has {size} bytes")
         data = _whole_object(state, Value(const(given, 8 * size)), size)
     elif definition.constant and definition.initializer is not None:
         data = _initial_bytes(state, definition.initializer, evaluate)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import chain, repeat
+from itertools import zip_longest
 
 from verify.errors import Unsupported
 from verify.ir.flow import Loop, schedule
-from verify.ir.model import NONE, POINTER, Attributes, Function, Instruction, Int, Operand, Type
+from verify.ir.model import POINTER, Attributes, Function, Instruction, Int, Operand, Type
 from verify.ir.printer import instruction_text
 from verify.lift import attributes, constants, loops, memory, signals
 from verify.lift.arithmetic import INTEGER_OPERATIONS, dividing_by_poison
@@ -20,7 +20,7 @@ from verify.lift.state import DEEPEST_CALLS, Executed, Signal, State, TooLarge
 from verify.lift.values import FOR_EVER, Datum, Pointer, integer, merged, pointer, poisoned
 from verify.spec.claim import Value
 from verify.terms.build import any_of, equal
-from verify.terms.graph import FALSE, TRUE, Term, const
+from verify.terms.graph import FALSE, TRUE, Term, const, fresh
 
 
 class Located(Unsupported):
@@ -125,7 +125,7 @@ class Frame:
                     where = place or f"{self.function.name}, block {label}"
                     raise Located(f"{reason}: `{instruction_text(it)}` in {where}") from None
                 result = None
-                self._signal(it, ())
+                self._signal(label, index)
             if it.name and result is not None:
                 self.values[it.name] = result
             state.trace.append(Executed(self.function, label, it, guard, result, state.undefined))
@@ -235,7 +235,7 @@ class Frame:
             after = (it.labels[0], 0) if it.labels else (label, index + 1)
             if not stays and not signals.always_signals(state, self.function, *after):
                 raise
-            self._signal(it, self._passed_outside(it))
+            self._signal(label, index)
             if stays and "willreturn" in it.attributes:
                 signals.forbid(state, state.signals[trapped:], "nounwind" in it.attributes)
             result = None
@@ -244,23 +244,34 @@ class Frame:
                 raise Unsupported("catching an exception is not supported")
         return self._invoked(it, label, result)
 
-    def _signal(self, it: Instruction, arguments: tuple[Term, ...]) -> None:
-        state = self.state
-        state.signals.append(Signal(self.function, it, state.guard, arguments))
+    def _signal(self, label: str, index: int) -> None:
+        """The path signals from this instruction on."""
+        state, it = self.state, self.function.blocks[label][index]
+        if callee := it.callee and state.module.function(it.callee):
+            for operand, own in zip_longest(it.operands, callee.parameters[: len(it.operands)]):
+                if isinstance(operand.type, Int):  # Passing it may be undefined in itself.
+                    claims = {**(own.attributes if own else {}), **operand.attributes}
+                    attributes.constrained(state, self._passed(operand, ()), claims)
+        rest = signals.rest_of_path(state, self.function, label, index)
+        skipped = {each.name for each in rest}
+        seen = [each for each in rest if each.callee or each.opcode == "store"]
+        operands = (x for each in seen for x in each.operands if isinstance(x.type, Int))
+        given = [self._passed(operand, skipped) for operand in operands]
+        if not rest[-1].callee and rest[-1].opcode != "resume":
+            given.append(Value(fresh("branch", 1)))
+        callees = tuple(each.callee for each in seen if each.callee)
+        signal = Signal(self.function, it, state.guard, callees, tuple(given), dict(state.memory))
+        state.signals.append(signal)
         state.trap |= state.guard
         state.guard = FALSE
 
-    def _passed_outside(self, it: Instruction) -> tuple[Term, ...]:
-        """The integer arguments. Passing one may be undefined, whatever the callee does."""
-        callee, passed = self.state.module.function(it.callee), []
-        declared = [each.attributes for each in callee.parameters] if callee else []
-        for operand, own in zip(it.operands, chain(declared, repeat(NONE)), strict=False):
-            if isinstance(operand.type, Int):
-                with suppress(Unsupported):
-                    claims = {**own, **operand.attributes}
-                    datum = attributes.constrained(self.state, self.operand(operand), claims)
-                    passed.append(integer(datum).bits)
-        return tuple(passed)
+    def _passed(self, operand: Operand, skipped: Collection[object]) -> Value:
+        """An integer for outside code. One that was not computed could be anything."""
+        assert isinstance(operand.type, Int)
+        with suppress(Unsupported):
+            if operand.value not in skipped:
+                return integer(self.operand(operand))
+        return Value(fresh("passed", operand.type.width))
 
     def _invoked(self, it: Instruction, label: str, result: Datum | None) -> Datum | None:
         if result is not None and it.name:

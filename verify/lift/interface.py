@@ -11,7 +11,7 @@ from verify.errors import Unsupported
 from verify.ir.model import POINTER, VOID, Function, Int, Operand, Type, members
 from verify.ir.module import Module
 from verify.ir.parser import Parser
-from verify.lift.calls import Buffer, Call, Returned
+from verify.lift.calls import Buffer, Call, Returned, widest_access
 from verify.lift.state import Outside
 from verify.spec.claim import Input, Outcome, Value
 from verify.spec.contracts import Contract, Spec
@@ -20,6 +20,8 @@ from verify.spec.types import IntType
 from verify.terms.build import any_of, concatenate, extend, extract, is_zero
 from verify.terms.graph import Term, variable
 from verify.terms.numbers import concrete
+
+_LARGEST_FLAG = 8
 
 
 class Reading(NamedTuple):
@@ -46,6 +48,9 @@ class Interface:
         convention: Convention | None = None,
         out_pointer: OutPointer | None = None,
     ) -> Interface:
+        # A convention is often given for a whole file, whose other functions do signal.
+        if spec.op.compares or (spec.contract is Contract.SATURATING and _returns_one(function)):
+            convention = Convention.TRAP
         fits = [
             Interface(module, function, spec, reading, each)
             for reading in _readings(function, spec.operands, out_pointer)
@@ -56,10 +61,8 @@ class Interface:
         fewest = min((each.narrow_pointers() for each in fits), default=0)
         fits = [each for each in fits if each.narrow_pointers() == fewest]
         signature = f"{function.returns} ({', '.join(str(p.type) for p in function.parameters)})"
-        if not fits and convention and (spec.op.compares or not spec.contract.signals_overflow):
-            return Interface.infer(module, function, spec)  # It has no overflow to report.
         if not fits:
-            under = f" under --convention {convention}" if convention else ""
+            under = f" under the {convention} convention" if convention else ""
             raise Unsupported(f"the signature {signature} does not fit {spec.name}{under}")
         if len(conventions := dict.fromkeys(each.convention for each in fits)) > 1:
             options = " or ".join(f"--convention {each}" for each in conventions)
@@ -141,16 +144,26 @@ class Interface:
                 arguments[positions.start : positions.stop] = pieces
         if self.has_sret:
             arguments[0] = Buffer(self._size(0, 0))
+        stored, carrier = -(-self.width // 8), carrier_width(self.width) // 8
+
+        def accessed(position: int, most: int) -> int:
+            """A pointer has no type, so its object is as large as the code takes it to be."""
+            trial = [*arguments[:position], Buffer(most), *arguments[position + 1 :]]
+            call = Call(self.module, self.function, trial, lambda _: Outcome(()), (), outside)
+            return widest_access(call, position)
+
         if (out := self.reading.out) is not None:
             if self.convention is Convention.OUT_VALUE:
-                arguments[out] = Buffer(self._size(out, carrier_width(self.width) // 8))
+                arguments[out] = Buffer(self._size(out, carrier))
+                if self.module.layout.big_endian and stored < carrier:
+                    stored = max(stored, accessed(out, carrier))
             else:
-                size = self._size(out, 8 if initial else 1, exact=True)
+                size = self._size(out, 0) or accessed(out, _LARGEST_FLAG) or 1
                 flag = Value(extend(initial, 8 * size, False)) if initial else None
                 arguments[out] = Buffer(size, flag)
 
         def read(returned: Returned) -> Outcome:
-            outcome = self._read(returned, arguments)
+            outcome = self._read(returned, arguments, stored)
             if padding is Padding.EXTENDED:
                 return outcome
             values = (v._replace(bits=extract(v.bits, 0, self.width)) for v in outcome.values)
@@ -159,7 +172,8 @@ class Interface:
         notes = tuple(dict.fromkeys(assumptions))
         return Call(self.module, self.function, arguments, read, notes, outside)
 
-    def _read(self, returned: Returned, arguments: Sequence[object]) -> Outcome:
+    def _read(self, returned: Returned, arguments: Sequence[object], stored: int) -> Outcome:
+        """`stored` is how many bytes hold an out-value."""
         out, carrier = self.reading.out or 0, carrier_width(self.width)
 
         def field(offset: int, width: int) -> Value:
@@ -183,11 +197,8 @@ class Interface:
             case Convention.FLAG:
                 return Outcome((), _is_set(returned.values[0]))
             case Convention.OUT_VALUE:
-                stored = returned.load(out, 0, -(-self.width // 8) * 8)
-                value, flag = (
-                    stored._replace(bits=extract(stored.bits, 0, self.width)),
-                    returned.values[0],
-                )
+                value, flag = returned.load(out, 0, 8 * stored), returned.values[0]
+                value = value._replace(bits=extract(value.bits, 0, self.width))
             case Convention.OUT_FLAG:
                 buffer = arguments[out]
                 assert isinstance(buffer, Buffer)
@@ -216,6 +227,11 @@ class Interface:
 def carrier_width(width: int) -> int:
     """The C integer that holds a width."""
     return max(8, 1 << (width - 1).bit_length())
+
+
+def _returns_one(function: Function) -> bool:
+    """Whether its result is one integer, and it has no out-pointer."""
+    return isinstance(function.returns, Int) and all(p.type != POINTER for p in function.parameters)
 
 
 def _carried(operand: Input, width: int, padding: Padding) -> Term:

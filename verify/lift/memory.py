@@ -178,6 +178,8 @@ def _places(state: State, pointer: Pointer, size: int, align: int) -> list[tuple
         if allocation.is_open:
             known = inside if aligned is not FALSE else FALSE
             state.doubt_if(when & ~pointer.poison & ~known, beyond(allocation))
+        if 0 in starts:
+            state.widest[number] = max(size, state.widest.get(number, 0))
         places += here
         valid.append(inside & contents.alive & aligned)
     state.undefined_if(pointer.poison | ~any_of(valid))

@@ -48,6 +48,19 @@ def only_prepares(state: State, function: Function, label: str, index: int) -> b
     return always_signals(state, function, label, index + 1)
 
 
+def rest_of_path(state: State, function: Function, label: str, index: int) -> list[Instruction]:
+    """Of a path that always signals: up to the call that never returns, or to a branch."""
+    rest = []
+    while True:
+        for each in function.blocks[label][index:]:
+            rest.append(each)
+            if each.callee and never_returns(state, each):
+                return rest
+        if len(each.labels) != 1 and each.opcode != "invoke":
+            return rest
+        label, index = each.labels[0], 0
+
+
 def always_signals(state: State, function: Function, label: str, start: int = 0) -> bool:
     """Whether every path from a place ends in a signal, judged by the shape of the code alone."""
     settled: dict[str, bool] = {}

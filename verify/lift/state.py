@@ -58,8 +58,11 @@ class Signal(NamedTuple):
     function: Function
     instruction: Instruction
     guard: Term
-    arguments: tuple[Term, ...]
-    """Those that are integers."""
+    callees: tuple[str, ...]
+    """What it calls from here to its end."""
+    given: tuple[Value, ...]
+    """The integers that those calls can see."""
+    memory: Mapping[int, Contents]
 
 
 class Carried(NamedTuple):
@@ -110,6 +113,8 @@ class State:
     has_loops: bool = False
     allocations: list[Allocation] = field(default_factory=lambda: [Allocation("null", 0, 1)])
     globals: dict[str, int] = field(default_factory=dict)
+    widest: dict[int, int] = field(default_factory=dict)
+    """For each object, the largest access at its start."""
     choices: list[Term] = field(default_factory=list)
     unknowns: dict[Term, str] = field(default_factory=dict)
     cuts: list[LoopCut] = field(default_factory=list)

@@ -36,7 +36,6 @@ class Executed(NamedTuple):
 class _Stranger(NamedTuple):
     """An unknown function or variable. Every path from its use on must signal."""
 
-    name: str
     guard: Term
     reason: str
     """Why the function is undecided if one doesn't."""
@@ -50,6 +49,7 @@ class _Path:
     taken: frozenset[Term] = frozenset()
     visits: Counter[int] = field(default_factory=Counter)
     stranger: _Stranger | None = None
+    first_call: str = ""
 
 
 class Lifted:
@@ -90,7 +90,7 @@ class Lifted:
     def _give_up(self, path: _Path, reason: str) -> None:
         guard = path.guard
         if path.stranger:
-            _, guard, reason = path.stranger
+            guard, reason = path.stranger
         self.stuck[reason] = self.stuck.get(reason, FALSE) | guard
 
     def _advance(self, path: _Path) -> None:
@@ -122,7 +122,7 @@ class Lifted:
         done = Execution(state, instruction)
         if name := state.unknown_read:
             reason = f"it reads {name}, whose contents are unknown"
-            path.stranger = path.stranger or _Stranger(name, path.guard, reason)
+            path.stranger = path.stranger or _Stranger(path.guard, reason)
         if target.link and state.stack_depth % 16:
             raise Unsupported("it misaligns the stack")
         # A signal handler may overwrite anything below the red zone, at any time.
@@ -140,10 +140,9 @@ class Lifted:
             self._waiting.append(path)
             return
         for to, when in exits:
-            guard, taken = path.guard & when, path.taken | {when}
-            self._waiting.append(
-                _Path(state.copy(), to, guard, taken, path.visits.copy(), path.stranger)
-            )
+            fork = replace(path, state=state.copy(), address=to, visits=path.visits.copy())
+            fork.guard, fork.taken = path.guard & when, path.taken | {when}
+            self._waiting.append(fork)
 
     def _written(self, state: State, instruction: Instruction) -> dict[str, Term]:
         """The flags that it sets, and the widest part of each general register."""
@@ -182,7 +181,7 @@ class Lifted:
     def _signal(self, path: _Path, offset: int, name: str) -> None:
         self._record(path, offset, "(never returns)")
         self.handlers[offset] = name
-        self.signals.append((path.stranger.name if path.stranger else name, path.guard))
+        self.signals.append((path.first_call or name, path.guard))
         self._trap |= path.guard
 
     def _call(self, path: _Path, offset: int, name: str) -> None:
@@ -203,7 +202,8 @@ class Lifted:
         else:
             self._record(path, offset, "(unknown)")
             reason = f"it calls {name}, which is unknown (if it never returns, see --noreturn)"
-            path.stranger = path.stranger or _Stranger(name, path.guard, reason)
+            path.stranger = path.stranger or _Stranger(path.guard, reason)
+            path.first_call = path.first_call or name
             self._clobber(state)
             state.memory = {base: Cells(self.world.words) for base in state.memory}
         self._waiting.append(path)

@@ -114,7 +114,7 @@ def _assignments(value: object) -> dict[str, int]:
         value = dict(text.rpartition("=")[::2] for text in _each(_text, commas=False)(value))
     if "" in value:
         raise InputError("expected NAME=VALUE")
-    return {name: _number(int)(number) for name, number in value.items()}
+    return {name.removeprefix("@"): _number(int)(number) for name, number in value.items()}
 
 
 def _type(value: object) -> IntType:

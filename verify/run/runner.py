@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import islice
 from typing import TypeVar
 
@@ -47,6 +48,8 @@ class Plan:
             self._require_every_rule_used()
         if next(self._selected(), None) is None:
             raise InputError(self._why_empty())
+        if len(patterns := request.options.get("function", ())) > 1:
+            self._require_every_pattern_used(patterns)
 
     def _selected(self) -> Iterator[Job]:
         return ((i, key) for i, subject in enumerate(self.subjects) for key in subject.keys())  # noqa: SIM118
@@ -113,15 +116,23 @@ class Plan:
         if request.settings.stages and request.options.get("widths") == ANY:
             raise InputError("--stages needs concrete widths, not --widths any")
 
+    def _require_every_pattern_used(self, patterns: Sequence[str]) -> None:
+        unused = list(patterns)
+        for index, key in self._selected():
+            name = self.subjects[index].blank(key).name
+            if not (unused := [p for p in unused if p != name and not fnmatchcase(name, p)]):
+                return
+        raise InputError(f"--function {unused[0]} selects no obligation")
+
     def _require_every_rule_used(self) -> None:
         """After a typing mistake or a renaming, a function would silently go unchecked."""
         config, used = self.request.config, set()
         for file in (each for each in self.subjects if isinstance(each, FileSubject)):
-            for name in (*file.claims, *file.passed_over):
+            for name in file.claims:
                 used |= {rule.place for rule in config.rules_for(name, file.path)}
         for rule in config.rules:
             if rule.place not in used and not rule.options.get("skip"):
-                raise InputError(f"{rule.place}it matches no function")
+                raise InputError(f"{rule.place}it matches no function that has a claim")
 
     def _why_empty(self) -> str:
         files = [subject for subject in self.subjects if isinstance(subject, FileSubject)]
@@ -145,13 +156,13 @@ def execute(request: Request, progress: Progress | None = None) -> Run:
     start, run = time.monotonic(), Run()
     plan = Plan(request, progress=progress)
     run.passed_over = {each.name: each.passed_over for each in plan.subjects if each.passed_over}
-    unsettled: list[tuple[Job, Result]] = []
+    unsettled: dict[Job, Result] = {}
     for job, results in results_of(plan, plan.jobs):
         subject = plan.subjects[job[0]]
         run.not_covered += not results
         for result in results:
             if subject.instead(job[1], result) is not None:
-                unsettled.append((job, result))
+                unsettled[job] = result
                 run.swept.setdefault(subject.name, result.reason)
                 # Only a user who asked for all widths at once is still owed that proof.
                 if request.options.get("widths") != ANY:
@@ -160,7 +171,7 @@ def execute(request: Request, progress: Progress | None = None) -> Run:
             run.add(result)
 
     def sweeps() -> Iterator[Job]:
-        for (index, key), result in unsettled:
+        for (index, key), result in unsettled.items():
             yield from ((index, each) for each in plan.subjects[index].instead(key, result) or ())
 
     for _, results in results_of(plan, sweeps):

@@ -169,8 +169,11 @@ class PythonSubject:
         # `verify all` is content with a sweep, which costs less than a hard general proof.
         work = 32 if self._request.everything else 320
         op, settings = OPERATIONS.get(key.op), self._request.settings
-        result = check_all_widths(self.definition, op, types, self.blank(key), settings, work)
-        return [result] if result else []
+        wrong, blank = self.definition.wrong, self.blank(key)
+        expected = [Verdict.PROVED] * (wrong is not True) + [Verdict.REFUTED] * bool(wrong)
+        blanks = (replace(blank, expected=each) for each in expected)
+        results = (check_all_widths(self.definition, op, types, b, settings, work) for b in blanks)
+        return list(filter(None, results))
 
     def instead(self, key: Hashable, result: Result) -> Iterator[Typing] | None:
         """Without a general proof, each width is proved on its own."""

@@ -16,6 +16,7 @@ from verify.errors import InputError, suggestion
 from verify.ir.source import Canonical, canonical
 from verify.language.compile import users_code
 from verify.language.definitions import DEFINED, Definition
+from verify.language.words import NotCovered
 from verify.machine import require_extra
 from verify.run.config import Config
 from verify.run.files import STANDARD_INPUT, read_bytes, read_text
@@ -109,6 +110,8 @@ class Loader:
         try:
             with users_code(path), redirect_stdout(sys.stderr):
                 exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+        except NotCovered:
+            raise InputError(f"{path}: require(), or a width below 1, outside a strategy") from None
         finally:
             sys.path.remove(str(Path(path).parent))
         definitions = _named(DEFINED[start:], path)

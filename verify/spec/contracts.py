@@ -58,6 +58,11 @@ class Spec:
     contract: Contract = Contract.CHECKED
     policies: frozenset[Policy] = frozenset()
 
+    def __post_init__(self) -> None:
+        if self.op.compares:  # Its answer is its value, and it can't overflow.
+            object.__setattr__(self, "contract", Contract.CHECKED)
+            object.__setattr__(self, "result", BOOLEAN)
+
     @staticmethod
     def of(op: Op, types: Sequence[IntType], contract: Contract = Contract.CHECKED) -> Spec:
         """From the types as a name has them: a conversion's second is its target."""
