@@ -25,6 +25,7 @@ def scattered(
     row: Term, noise: Term, other: Term, base: Term, flip: Term, least: Term, spread: Term
 ) -> Term:
     """`base` plus or minus a distance whose bit length varies over `spread` values."""
+    spread &= spread.like(0xFFFF)  # Known to be narrow, the product is one vector instruction.
     shift = least + binary("lshr", (noise & noise.like(255)) * spread, noise.like(8))
     return base + (binary("lshr", noise, shift) ^ flip)
 
