@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# pypcode has no wheel for a later Python yet, and is slow to compile.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: verify test lint bench docs
@@ -20,8 +21,8 @@ bench: .venv/installed
 docs: .venv/installed
 	$(BIN)/python tests/generated_docs.py
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	$(BIN)/python -m compileall -q verify strategies proofs
 	touch $@

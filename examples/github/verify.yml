@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       # Overproof is not on PyPI. Set the repository variable OVERPROOF_SOURCE to a path in the
       # checkout, such as ./tools/overproof, or to git+https://HOST/overproof.git@COMMIT.
       - run: pip install "${OVERPROOF_SOURCE:?set this repository variable}"

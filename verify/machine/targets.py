@@ -132,7 +132,7 @@ RISCV64 = Target(
     "+m,+a,+f,+d,+c",
     "lp64d",
     elf_machine="EM_RISCV",
-    language="RISCV:LE:64:RV64GC",
+    language="RISCV:LE:64:default",
     general=(
         *("ra", "sp", "gp", "tp"),
         *(*_numbered("t", 0, 6), *_numbered("s", 0, 11), *_numbered("a", 0, 7)),
