@@ -5,6 +5,7 @@ must all agree. For a long run: python tests/random_ir.py FIRST_BATCH BATCHES
 """
 
 import ctypes
+import os
 import sys
 import time
 from functools import cache, partial
@@ -18,6 +19,7 @@ from verify.ir.source import canonical
 from verify.lift.calls import Call
 from verify.native import runtime
 from verify.native.jit import Library
+from verify.run.pool import in_workers
 from verify.solve.goals import Goal
 from verify.solve.session import shared
 from verify.spec.claim import Value
@@ -237,10 +239,18 @@ def disagreements(batch):
             yield f"batch {batch}:\n{text}{found}\n"
 
 
+def findings(batches, workers=1):
+    """A list for each batch. LLVM may abort on valid IR, which costs only that batch."""
+
+    def crashed(batch, cause):
+        return [f"batch {batch}: {cause}\n"]
+
+    return in_workers(lambda batch: list(disagreements(batch)), batches, crashed, workers, 120)
+
+
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
-    for batch in range(first, first + count):
-        for found in disagreements(batch):
-            print(found, flush=True)
-        if (batch + 1) % 200 == 0 or batch == first + count - 1:
-            print(f"{(batch + 1 - first) * BATCH} functions done", flush=True)
+    for done, found in enumerate(findings(range(first, first + count), os.process_cpu_count()), 1):
+        print(*found, sep="\n", end="", flush=True)
+        if done % 200 == 0 or done == count:
+            print(f"{done * BATCH} functions done", flush=True)

@@ -46,3 +46,8 @@ def test_a_general_theorem_does_not_misname_the_result_type(write):
 def test_a_condition_on_types_outside_a_strategy_is_an_error(write):
     with pytest.raises(verify.InputError, match="outside a strategy"):
         verify.check(write("mine.py", "from verify import *\nType(0, True)"))
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports(write):
+    head = HEAD.format("contract='wrapping'").replace("(a, b)", "(a: Unseen, b: Unseen)")
+    assert verify.check(write("mine.py", f"{head}    return a + b\n"), types="u8").ok

@@ -13,7 +13,7 @@ import pytest
 pytest.importorskip("pypcode")
 CLANG = shutil.which("clang-19") or shutil.which("clang")
 EVERY = 1 if os.environ.get("ALL_INSTRUCTIONS") else 23
-CORRECTED = r"ldurs[bh] w|ldrsh w0,\[x3\]|shr %eax|xadd %eax,-"
+CORRECTED = r"ldpsw|ldurs[bh] w|ldrsh w0,\[x3\]|shr %eax|xadd %eax,-"
 CONDITIONS = ("o", "b", "e", "be", "s", "l", "le", "p")
 
 
@@ -87,7 +87,7 @@ def aarch64():
     accesses = [f"ldr{load},{place}" for load in loads for place in places]
     accesses += (f"ldur{load},[x3,#1]" for load in loads)
     accesses += (f"st{u}r{size} w1,[x3];ldr x0,[x3]" for u in ("", "u") for size in ("b", "h", ""))
-    accesses += (f"{pair},[x3];add x0,x0,x1" for pair in ("ldp w0,w1", "ldp x1,x0"))
+    accesses += (f"{pair},[x3];add x0,x0,x1" for pair in ("ldp w0,w1", "ldp x1,x0", "ldpsw x0,x1"))
     for access in accesses:
         yield f"stp x0,x1,[sp,#-16]!;mov x3,sp;mov x4,#8;{access};add sp,sp,#16"
 

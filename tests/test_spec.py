@@ -26,7 +26,9 @@ def test_terms_and_python_integers_state_the_same_contract(op, pair, contract, p
         data.draw(st.sampled_from(t.boundary_values()) | st.integers(t.min, t.max))
         for t in spec.operands
     ]
-    outcome = spec.outcome(list(map(const, operands, (t.width for t in spec.operands))), True)
+    outcome = spec.outcome(
+        list(map(const, operands, (t.width for t in spec.operands), strict=True)), True
+    )
     values, (signals, value) = evaluate(outcome.terms(), {}), spec.on_integers(operands)
     assert signals == (None if values[outcome.undefined] else bool(values[outcome.flag.bits]))
     for promised in outcome.values if value is not None else ():

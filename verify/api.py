@@ -1,7 +1,5 @@
 """`verify check`, from Python."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Obligations as pytest items. They run ahead in worker processes, and report one by one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Iterator
 from contextlib import chdir
@@ -23,7 +21,7 @@ class Target(pytest.Collector):
         """Names, and the configuration, are found from the directory `base`."""
         super().__init__(**given)
         self.base = base
-        self._running: Generator[tuple[Job, list[Result]], None, None] | None = None
+        self._running: Generator[tuple[Job, list[Result]]] | None = None
         self._finished: dict[Job, list[Result]] = {}
         self._reported: set[Job] = set()
 
@@ -53,7 +51,7 @@ class Target(pytest.Collector):
                     self._running = None
         return self._finished.pop(job)
 
-    def _run_from(self, first: Job) -> Generator[tuple[Job, list[Result]], None, None]:
+    def _run_from(self, first: Job) -> Generator[tuple[Job, list[Result]]]:
         jobs = [first]
         # Under pytest-xdist, this process can't know which other items will be its own.
         if not hasattr(self.config, "workerinput"):

@@ -3,8 +3,6 @@
 pytest imports this file in every project, so it loads the rest only for those that ask.
 """
 
-from __future__ import annotations
-
 import pytest
 
 

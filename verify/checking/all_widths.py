@@ -1,7 +1,5 @@
 """One proof for all widths. The strategy runs on symbolic widths, once for each of its cases."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from dataclasses import replace

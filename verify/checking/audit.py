@@ -1,7 +1,5 @@
 """The queries behind a verdict: decided again by other means, or written out for others to."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The native check: does the code that runs do what its formula says?"""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import replace

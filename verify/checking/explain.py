@@ -1,7 +1,5 @@
 """A point where a claim fails, in the words of its problem."""
 
-from __future__ import annotations
-
 from verify.checking.problems import Attempt, Problem
 from verify.checking.programs import word_text
 from verify.checking.results import Argument, Counterexample

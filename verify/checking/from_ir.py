@@ -1,7 +1,5 @@
 """The problem that a function in a file poses: a lowering by its name, or a rewrite."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

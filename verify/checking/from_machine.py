@@ -1,7 +1,5 @@
 """The problem that a function in an object poses: a lowering by its name, or a match for IR."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from verify.checking import from_ir

@@ -1,7 +1,5 @@
 """The problem that a strategy or rewrite poses at given types, concrete or symbolic."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Proofs about loops for any trip count: inductive invariants, and a measure that shrinks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Each question is asked as a rewrite, so each answer is a proof or a counterexample.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 None is trusted. `induction` keeps only those that it proves.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

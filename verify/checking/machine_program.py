@@ -1,7 +1,5 @@
 """Machine code as a program, and as the subject of a problem."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace

@@ -1,7 +1,5 @@
 """Where a claim about two 8-bit inputs holds, and where it fails."""
 
-from __future__ import annotations
-
 from verify.checking.problems import Attempt
 from verify.native.table import tabulate
 from verify.terms.build import ite

@@ -1,7 +1,5 @@
 """From a problem to its result: prove it, then check the native code against the proof."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 

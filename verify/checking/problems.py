@@ -1,7 +1,5 @@
 """A problem is a program, and what it is held to: a specification, a source program, or truth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple

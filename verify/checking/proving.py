@@ -1,7 +1,5 @@
 """Deciding a problem, with or without loops."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple

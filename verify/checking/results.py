@@ -1,7 +1,5 @@
 """What checking an obligation gives. Plain data, so that it can cross between processes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """How hard to work on each obligation, and what the user says about each function."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The later stages of compilation: the IR after -O2, and the code generated from that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache

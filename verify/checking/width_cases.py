@@ -1,7 +1,5 @@
 """The cases that a strategy tells apart when it runs on symbolic widths."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple

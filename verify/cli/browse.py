@@ -1,7 +1,5 @@
 """`verify list` and `verify show`."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import textwrap
@@ -58,7 +56,7 @@ def list_command(targets: Sequence[str], markdown: bool) -> None:
     widths = [max((len(r[i]) for r in rows if len(r[i]) <= _WIDEST), default=0) for i in range(3)]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for *cells, doc in rows:
-        start = "  ".join(map(str.ljust, cells, widths)) + "  "
+        start = "  ".join(map(str.ljust, cells, widths, strict=False)) + "  "
         if len(start + doc) <= room:
             click.echo((start + doc).rstrip())
         else:

@@ -1,16 +1,14 @@
 """`verify all`, `verify check` and `verify fuzz`."""
 
-from __future__ import annotations
-
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from verify.cli.common import F, given, options, progress
+from verify.cli.common import given, options, progress
 from verify.errors import InputError
 from verify.reports import FORMATS
 from verify.reports.writing import job_summary, known_format, require_writable, write_report
@@ -31,7 +29,7 @@ _REPORTING = (
 )
 
 
-def _reporting(command: F) -> F:
+def _reporting[F: Callable[..., Any]](command: F) -> F:
     for option in reversed(_REPORTING):
         command = option(command)
     return command

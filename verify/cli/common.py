@@ -1,24 +1,21 @@
 """What the subcommands share: options, and the progress display."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from verify.run.options import OPTIONS, flag_of
 
-F = TypeVar("F", bound=Callable[..., Any])
 _QUIET_SECONDS = 0.5
 _PIPE_SECONDS = 15.0
 
 
-def options(*groups: Iterable[str]) -> Callable[[F], F]:
+def options[F: Callable[..., Any]](*groups: Iterable[str]) -> Callable[[F], F]:
     """Give a command these entries of `OPTIONS`. Read their values with `given`."""
 
     def decorate(command: F) -> F:

@@ -1,7 +1,5 @@
 """`verify compare`."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any

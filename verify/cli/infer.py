@@ -1,7 +1,5 @@
 """`verify infer`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace

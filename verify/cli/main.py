@@ -1,7 +1,5 @@
 """The entry point, and its exit statuses."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import os
@@ -71,7 +69,7 @@ def main() -> None:
 
         click.echo("error: " + "\n  ".join(map(printable, str(error).splitlines())), err=True)
         status = 2
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         status = 128 + signal.SIGINT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

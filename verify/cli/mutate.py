@@ -1,7 +1,5 @@
 """`verify mutate`."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -62,7 +60,7 @@ def _trials(
         try:
             problem, expected = subject.pose(key)
             number = len(mutants(problem)) if expected is Verdict.PROVED else 0
-        except (NotCovered, Unsupported):
+        except NotCovered, Unsupported:
             return 0
         blank = subject.blank(key)
         if number and check(problem, blank, replace(plan.request.settings, fuzz=0)).failed:

@@ -1,7 +1,5 @@
 """Small programs in IR that call lowerings by name. No input of theirs overflows."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Sequence
 from random import Random

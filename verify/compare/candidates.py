@@ -1,10 +1,8 @@
 """The strategies that can stand for an operation, each compiled for a target and proved there."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from verify.checking import from_machine
 from verify.checking.pipeline import check
@@ -26,9 +24,6 @@ from verify.run.subjects import PythonSubject, Subject
 from verify.spec.contracts import Contract, Spec
 from verify.spec.conventions import Convention
 from verify.spec.types import STANDARD_WIDTHS
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 
 class Size(NamedTuple):
@@ -90,7 +85,7 @@ def code_of(data: bytes, name: str) -> Code:
     return Code(size, tuple(lines))
 
 
-def each_of(
+def each_of[Item, Done](
     plan: Plan,
     items: Sequence[Item],
     work: Callable[[Item], Done],

@@ -1,7 +1,5 @@
 """A strategy's IR as a C function, so that all strategies for an operation look alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from verify.ir.model import Function, Instruction, Struct

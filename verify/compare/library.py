@@ -1,7 +1,5 @@
 """A library of the smallest proved strategy for each operation, itself proved as a whole."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Tables of proved strategies: each alone, or inlined into a context."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

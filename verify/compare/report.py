@@ -1,7 +1,5 @@
 """A comparison as text or JSON."""
 
-from __future__ import annotations
-
 import json
 import platform
 import re
@@ -61,7 +59,7 @@ def _aligned(cells: Sequence[Sequence[str]]) -> Iterator[str]:
     """Figures to the right, and the last column, which is a name, to the left."""
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for *figures, name in cells:
-        yield "  ".join(["", *map(str.rjust, figures, widths), name]).rstrip()
+        yield "  ".join(["", *map(str.rjust, figures, widths, strict=False), name]).rstrip()
     yield ""
 
 

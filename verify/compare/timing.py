@@ -4,8 +4,6 @@ Where a loop lies in memory can change its speed more than its instructions do. 
 runs at several addresses, and the spread between them is the noise that a winner must beat.
 """
 
-from __future__ import annotations
-
 import ctypes
 import time
 from collections.abc import Callable, Sequence

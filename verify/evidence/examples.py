@@ -1,7 +1,5 @@
 """Expands a rule's examples into terms at one width. `terms.rules.Rule` gives their notation."""
 
-from __future__ import annotations
-
 import ast
 import operator
 import re

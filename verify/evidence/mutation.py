@@ -1,7 +1,5 @@
 """Faults planted in a lowering's IR. The prover must refute each, or prove it harmless."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Callable, Iterator

@@ -4,8 +4,6 @@ Z3's bit-vector semantics is the judge. Simplifications go to it directly. Integ
 compared with the operators' native code, and that code with Z3, on every input too.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from itertools import product
@@ -73,7 +71,7 @@ def _z3_table(byte: Term, free: list[Term]) -> bytes:
     script = [f"(define-fun row ({bitvector.parameters(outer)}) (_ BitVec {8 << last.width})"]
     script.append(f"(concat {' '.join(applications)}))")
     for row in product(*(range(1 << concrete(each.width)) for each in outer)):
-        values = " ".join(map(bitvector.literal, row, (each.width for each in outer)))
+        values = " ".join(map(bitvector.literal, row, (each.width for each in outer), strict=True))
         script.append(f"(simplify (row {values}))" if outer else "(simplify row)")
     return bytes.fromhex(shared().send(f"(push){' '.join(script)}(pop)").replace("#x", ""))
 

@@ -4,18 +4,15 @@ It reads the very text that the solver gets. At the widths that rules are checke
 number in it fits in 64 bits.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import pairwise
-from typing import TypeAlias
 
 from verify.terms.graph import Term, const, node
 
 BITS = 64
-Tree: TypeAlias = "str | list[Tree]"
+type Tree = str | list[Tree]
 _ZERO, _ONE, _TRUE = const(0, BITS), const(1, BITS), const(1, 1)
 
 

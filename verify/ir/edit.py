@@ -1,7 +1,5 @@
 """Copies of instructions and functions with one thing changed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

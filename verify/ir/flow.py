@@ -1,7 +1,5 @@
 """Control flow as nested loops, in an order where each block comes after those that lead to it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 

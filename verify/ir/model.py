@@ -1,14 +1,12 @@
 """Types, instructions and functions. Widths may be symbolic in IR that a strategy built."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from verify.terms.numbers import Number
 
-Attributes: TypeAlias = Mapping[str, tuple[str, ...]]
+type Attributes = Mapping[str, tuple[str, ...]]
 """Each attribute, flag or metadata attachment, with the tokens of its arguments."""
 NONE: Attributes = {}
 
@@ -37,7 +35,7 @@ class Array(NamedTuple):
         return f"[{self.length} x {self.element}]"
 
 
-Type: TypeAlias = Int | Struct | Array | str
+type Type = Int | Struct | Array | str
 """Any other type is its text, such as "ptr", "void" or "double"."""
 POINTER, VOID = "ptr", "void"
 

@@ -1,7 +1,5 @@
 """A module, read lazily from LLVM's own printing of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from copy import copy

@@ -1,10 +1,8 @@
 """One line of IR, as LLVM prints it. LLVM has checked it, so this only takes it apart."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from verify.errors import Unsupported
 from verify.ir.model import (
@@ -20,7 +18,6 @@ from verify.ir.model import (
 )
 from verify.spec.types import WIDEST
 
-T = TypeVar("T")
 _TOKEN = re.compile(r'[%@!c$]?"[^"]*"|[-%@!#$\w.+\\]+|[^\s]')
 _TYPE_START = re.compile(
     r"i\d+$|[%\[{<]|(?:ptr|void|half|bfloat|float|double|fp128|x86_\w+|ppc_fp128"
@@ -56,7 +53,7 @@ class Parser:
         if not self.accept(token):
             raise Unsupported("this form of IR is not supported")
 
-    def listed(self, read: Callable[[], T], closer: str) -> list[T]:
+    def listed[T](self, read: Callable[[], T], closer: str) -> list[T]:
         items = []
         while not self.accept(closer):
             items.append(read())

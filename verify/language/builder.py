@@ -1,7 +1,5 @@
 """Builds an IR function by running a Python one, once for each path through its branches."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """A Python function at chosen types becomes an IR function."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,15 +1,14 @@
 """Strategies, rewrites and lemmas: what users declare, before any types are chosen."""
 
-from __future__ import annotations
-
 import inspect
 import sys
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 from verify.errors import InputError
 from verify.language.words import Type, Word, plain_type
@@ -20,7 +19,6 @@ from verify.terms.numbers import Number
 
 Body = Callable[..., Any]
 Condition = Callable[..., Word | bool]
-E = TypeVar("E", Contract, Policy)
 
 
 class Types(Enum):
@@ -80,7 +78,7 @@ class Definition:
                 rows: Iterable[tuple[Number, ...]] = product(widths, repeat=count)
             else:
                 rows = ((width,) * count for width in widths)
-            yield from (tuple(map(IntType, row, signs)) for row in rows)
+            yield from (tuple(map(IntType, row, signs, strict=True)) for row in rows)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,7 +96,7 @@ class Strategy(Definition):
 
     @cached_property
     def parameters(self) -> list[str]:
-        return list(inspect.signature(self.body).parameters)
+        return _parameters(self.body)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -111,7 +109,7 @@ class Rewrite(Definition):
 
     @cached_property
     def parameters(self) -> list[str]:
-        return list(inspect.signature(self.source or self.target).parameters)
+        return _parameters(self.source or self.target)
 
 
 DEFINED: list[Definition] = []
@@ -214,7 +212,7 @@ def _is_type(value: object) -> bool:
     return isinstance(value, Type)
 
 
-def _member(kind: type[E], value: E | str) -> E:
+def _member[E: (Contract, Policy)](kind: type[E], value: E | str) -> E:
     if value not in list(kind):
         raise InputError(f"{value!r} is no {kind.__name__.lower()}; choose from {', '.join(kind)}")
     return kind(value)
@@ -226,3 +224,8 @@ def _caller() -> tuple[str, int]:
     while frame.f_back and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
+
+
+def _parameters(body: Body) -> list[str]:
+    """An annotation may name something that only a type checker imports."""
+    return list(inspect.signature(body, annotation_format=Format.FORWARDREF).parameters)

@@ -1,10 +1,7 @@
 """The instructions and intrinsics that have no Python operator, and control flow."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from verify.errors import InputError
 from verify.ir.model import Int, Operand, Struct
@@ -12,7 +9,7 @@ from verify.language.builder import Overflow, PathEnded, active
 from verify.language.words import Like, Type, Word, alike, bit, condition, emit, operand, plain_type
 from verify.spec.operations import Op, add, div, mul, rem, shl, sub
 
-Checked: TypeAlias = tuple[Word, Word | bool]
+type Checked = tuple[Word, Word | bool]
 """A result and its overflow flag."""
 _OPERATORS = {"div": "truediv", "rem": "mod", "shl": "lshift"}
 

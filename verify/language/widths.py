@@ -1,7 +1,5 @@
 """Widths as a strategy sees them: numbers that it may compare, but not look inside."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 

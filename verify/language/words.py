@@ -1,9 +1,7 @@
 """Typed values. Each operator emits the IR instruction of the same meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 from verify.errors import InputError
 from verify.ir.model import Int, Operand
@@ -73,7 +71,7 @@ def plain_type(type: Type) -> IntType:
     return type._type
 
 
-Like: TypeAlias = "Word | Width | int"
+type Like = Word | Width | int
 
 
 def _arithmetic(

@@ -4,7 +4,6 @@ A rule sees plain bits. Poison in an operand makes the result poison without its
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from verify.ir.model import Instruction, Int
 from verify.lift.state import State
@@ -26,7 +25,7 @@ from verify.terms.exact import Exact
 from verify.terms.graph import FALSE, Term, apply, const
 from verify.terms.numbers import Number, concrete
 
-Meaning: TypeAlias = Callable[..., Datum]
+type Meaning = Callable[..., Datum]
 """From the state, the instruction, the name it was found under, and the operands' bits."""
 INTEGER_OPERATIONS: dict[str, Meaning] = {}
 _EXACT = {"add": Exact.plus, "sub": Exact.minus, "mul": Exact.times}

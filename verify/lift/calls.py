@@ -1,7 +1,5 @@
 """A function together with how it is called, and the model that lifting it gives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Constants, and the globals that they can point to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 

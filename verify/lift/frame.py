@@ -1,7 +1,5 @@
 """Symbolic execution of a function. Paths merge at every join, so their number costs nothing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -117,7 +115,7 @@ class Frame:
                 return
             try:
                 result = incoming[index] if it.opcode == "phi" else self._step(it, label, index)
-            except (Located, TooLarge):
+            except Located, TooLarge:
                 raise
             except Unsupported as reason:
                 if not signals.only_prepares(state, self.function, label, index):

@@ -1,7 +1,6 @@
 """The meaning of the instructions and intrinsics that handle memory, aggregates or poison."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from verify.errors import Unsupported
 from verify.ir.model import Array, Instruction, Int, Struct, Type
@@ -14,7 +13,7 @@ from verify.terms.exact import Exact
 from verify.terms.graph import FALSE, TRUE, Term, const, substitute
 from verify.terms.numbers import concrete
 
-Meaning: TypeAlias = Callable[..., Datum | None]
+type Meaning = Callable[..., Datum | None]
 """From the state, the instruction and the operands."""
 OPERATIONS: dict[str, Meaning] = {}
 

@@ -1,7 +1,5 @@
 """How a function takes its operands and reports overflow, worked out from its signature alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache

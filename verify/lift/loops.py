@@ -1,7 +1,5 @@
 """Two ways through a loop: unrolled up to a bound, or cut to one arbitrary iteration."""
 
-from __future__ import annotations
-
 from typing import NamedTuple, Protocol
 
 from verify.errors import Unsupported

@@ -1,7 +1,5 @@
 """Objects as rows of bytes. Each byte remembers the value it came from, so loads rejoin them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 

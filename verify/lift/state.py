@@ -1,7 +1,5 @@
 """What is known at a point of a symbolic run, and what the run has gathered so far."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field

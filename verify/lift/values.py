@@ -1,8 +1,6 @@
 """What an IR name can hold: an integer, a pointer, or a list of those."""
 
-from __future__ import annotations
-
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from verify.errors import Unsupported
 from verify.spec.claim import Value
@@ -22,7 +20,7 @@ class Pointer(NamedTuple):
     """The call whose attributes deny that access through this pointer."""
 
 
-Datum: TypeAlias = Value | Pointer | list["Datum"]
+type Datum = Value | Pointer | list[Datum]
 
 
 def integer(datum: Datum) -> Value:

@@ -1,7 +1,5 @@
 """A call as the C calling convention makes it: where arguments go, and what must come back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from verify.errors import Unsupported

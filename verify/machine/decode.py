@@ -1,7 +1,5 @@
 """Instructions, decoded by Ghidra's SLEIGH into text and p-code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -105,7 +103,7 @@ def decode(file: ObjectFile, offset: int) -> Instruction:
 def _extended_in_two_steps(operations: tuple[Operation, ...]) -> tuple[Operation, ...]:
     *before, last = operations
     if last.code not in ("INT_SEXT", "INT_ZEXT") or last.inputs[0].size == 4:
-        return operations  # This version of Ghidra has it right.
+        return operations  # Ghidra has this form right.
     half = Place("unique", -4, 4)
     return (
         *before,

@@ -1,7 +1,5 @@
 """An ELF object, laid out as one image. Places in it are offsets from its start."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 from io import BytesIO
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Running lifted code in Unicorn, which shares nothing with Ghidra's description of it."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib
 from typing import Any

@@ -1,7 +1,5 @@
 """Running an object's code in this process. Only workers may, and only on x86-64."""
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 from collections.abc import Iterable
@@ -50,7 +48,7 @@ class Loaded:
 def _helper(name: str) -> int:
     try:
         return ctypes.cast(ctypes.CDLL("libgcc_s.so.1")[name], ctypes.c_void_p).value or 0
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         raise Unsupported(f"this host's libgcc has no {name}") from None
 
 

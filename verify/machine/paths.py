@@ -1,7 +1,5 @@
 """Follows every path through a function, and gathers what they do into one outcome."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The meaning of p-code's operations, as terms. Ghidra says what each instruction is made of."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Where each kind of relocation puts an address. Numbers and fields are from the ELF psABIs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

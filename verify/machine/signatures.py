@@ -1,7 +1,5 @@
 """An object has no types. This is the C prototype that a name and a convention imply, in IR."""
 
-from __future__ import annotations
-
 from verify.errors import Unsupported
 from verify.ir.model import POINTER, VOID, Attributes, Function, Int, Operand, Struct, Type
 from verify.lift.interface import carrier_width

@@ -1,7 +1,5 @@
 """Registers and memory on one path. Every address is an unknown base and a known offset."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Lifted code as a subject for the native harness: on the processor itself, or in an emulator."""
 
-from __future__ import annotations
-
 import weakref
 
 from verify.errors import Unsupported

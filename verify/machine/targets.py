@@ -4,8 +4,6 @@ Sources: the System V AMD64 psABI (3.2), AAPCS64 (6.1, 6.8), and the RISC-V psAB
 calling convention. Register names are Ghidra's.
 """
 
-from __future__ import annotations
-
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -64,7 +62,7 @@ class Target:
     narrow_signed_loads: str = _NOTHING
     """A pattern for loads that sign-extend to 32 bits, where Ghidra extends straight to 64."""
     zero_extended: tuple[str, ...] = ()
-    """Registers whose top half is cleared by any write to the low half. Ghidra misses some."""
+    """Registers whose top half is cleared by any write to the low half. Ghidra is not relied on."""
     needs_alignment: str = _NOTHING
     """A pattern for instructions that fault unless their operand is aligned to 16 bytes."""
 
@@ -95,7 +93,7 @@ X86_64 = Target(
     undefined_flags={
         r"I?MUL ": ("SF", "ZF", "PF"),
         r"I?DIV ": ("CF", "OF", "SF", "ZF", "PF"),
-        r"SHR ": ("OF",),  # Defined for a count of 1, but Ghidra then clears it.
+        r"SHR ": ("OF",),  # Defined for a count of 1, but Ghidra clears it in one encoding.
         r"(SH[LR]D?|SA[LR]|R[OC][LR]) (?!.*,(0x)?1$)": ("OF",),
         r"SH[LR] ([A-D][LHX]|[SD]IL?|[BS]PL?|R\d+[BW]|(byte|word) .*),(?!(0x)?[1-7]$)": ("CF",),
         r"(BT[CRS]?|[LT]ZCNT|BEXTR) ": ("OF", "SF", "PF"),
@@ -122,7 +120,6 @@ AARCH64 = Target(
     even_pairs=True,
     bytewide_bool=True,
     traps=("brk", "udf"),
-    misdescribed="ldpsw ",
     narrow_signed_loads=r"ld\w*s[bh] w",
 )
 RISCV64 = Target(

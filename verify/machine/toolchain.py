@@ -1,7 +1,5 @@
 """LLVM as optimiser, code generator and assembler. It can abort, so call these in a worker."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, lru_cache
 

@@ -5,8 +5,6 @@ through the operations that made the word, so that garbage which can't matter ne
 solver, and a value has one term however it was moved about.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from verify.terms.build import binary, extend, is_negative, ite, truncate

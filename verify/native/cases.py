@@ -1,7 +1,5 @@
 """Batches of inputs for the bulk run: every input, or seeded ones aimed at the overflow edge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from random import Random
 

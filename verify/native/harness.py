@@ -1,7 +1,5 @@
 """The native loop: call the subject on each case, and compare it with a reference outcome."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol

@@ -1,7 +1,5 @@
 """Compiling IR for this process. Only worker processes may run what it returns."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Callable, Mapping
 from functools import cache

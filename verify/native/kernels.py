@@ -1,7 +1,5 @@
 """Native loops that each fill one column of inputs. They are compiled once for a slot width."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Callable
 from functools import cache

@@ -1,7 +1,5 @@
 """A program that calls a function on one input, and says whether it did what is expected."""
 
-from __future__ import annotations
-
 import re
 import signal
 from collections.abc import Iterable, Sequence

@@ -4,8 +4,6 @@ Only instructions that the lifter followed are kept. Every symbol is renamed, an
 signals goes to our stub.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 

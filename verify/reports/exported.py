@@ -1,7 +1,5 @@
 """Writes the formulas that results carry as stand-alone SMT-LIB, with a manifest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from hashlib import sha256
 from importlib.metadata import version

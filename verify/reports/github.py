@@ -1,7 +1,5 @@
 """GitHub Actions: an error annotation for each distinct fault, and a job summary."""
 
-from __future__ import annotations
-
 import os
 from typing import TextIO
 

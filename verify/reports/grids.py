@@ -1,7 +1,5 @@
 """A subject's obligations, laid out by their types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple

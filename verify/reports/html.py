@@ -1,7 +1,5 @@
 """One self-contained page. Each obligation's details are compressed, and unpacked when opened."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from base64 import b64encode

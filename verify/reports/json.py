@@ -1,7 +1,5 @@
 """The JSON report. `docs/report.schema.json` is its schema."""
 
-from __future__ import annotations
-
 from typing import Any, TextIO
 
 from verify.checking.results import Counterexample, Result

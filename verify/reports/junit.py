@@ -1,7 +1,5 @@
 """JUnit XML: a test case for each obligation. An undecided one is an error, never a skip."""
 
-from __future__ import annotations
-
 from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, tostring
 

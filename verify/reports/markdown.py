@@ -1,7 +1,5 @@
 """Markdown, for a job summary or a comment. Its length is bounded, and the verdict comes first."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TextIO

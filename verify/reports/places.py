@@ -1,7 +1,5 @@
 """Where in the user's source a result points."""
 
-from __future__ import annotations
-
 import linecache
 import os
 import re

@@ -1,7 +1,5 @@
 """One result in words, as every format for people shows it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """SARIF 2.1.0: an error for each obligation that failed or is undecided."""
 
-from __future__ import annotations
-
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import PurePosixPath

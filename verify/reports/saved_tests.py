@@ -1,7 +1,5 @@
 """Writes the regression tests that results carry."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path

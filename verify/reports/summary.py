@@ -1,7 +1,5 @@
 """A run, digested for people: each distinct fault once, and a line for each subject."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections import Counter

@@ -1,7 +1,5 @@
 """The terminal report: each distinct fault once, then a line for each subject."""
 
-from __future__ import annotations
-
 import os
 import textwrap
 from collections import Counter, defaultdict

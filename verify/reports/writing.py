@@ -1,7 +1,5 @@
 """Sends a report to standard output, or atomically to a file."""
 
-from __future__ import annotations
-
 import errno
 import importlib
 import io

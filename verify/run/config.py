@@ -1,7 +1,5 @@
 """`verify.toml`, or `[tool.verify]` in `pyproject.toml`."""
 
-from __future__ import annotations
-
 import glob
 import os
 from dataclasses import dataclass, field

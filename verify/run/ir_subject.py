@@ -1,7 +1,5 @@
 """The obligations in a file of LLVM IR."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator

@@ -1,7 +1,5 @@
 """The obligations in an ELF object, or in assembly text."""
 
-from __future__ import annotations
-
 import os
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """Every option, once: its help, and how to read it from a command line, a TOML file or Python."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

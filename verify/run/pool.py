@@ -4,8 +4,6 @@ Workers are forked, so they start in a millisecond with the user's strategies al
 and jobs travel in batches. Pools that can outlive a worker's death offer neither.
 """
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import multiprocessing
@@ -17,18 +15,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Generic, TypeVar
 
 from verify.errors import InputError
 
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 _BATCH_SECONDS = 0.04
 _LARGEST_BATCH = 64
 _PR_SET_PDEATHSIG = 1
 
 
-class _Worker(Generic[Job, Done]):
+class _Worker[Job, Done]:
     def __init__(self, work: Callable[[Job], Done], limit: float) -> None:
         self.batch: list[tuple[int, Job]] = []
         self.size = 1
@@ -76,13 +71,13 @@ class _Worker(Generic[Job, Done]):
         return f"its worker died ({signal.Signals(-code).name if code < 0 else f'status {code}'})"
 
 
-def in_workers(
+def in_workers[Job, Done](
     work: Callable[[Job], Done],
     jobs: Iterable[Job],
     failed: Callable[[Job, str], Done],
     count: int,
     limit: float,
-) -> Generator[Done, None, None]:
+) -> Generator[Done]:
     """What `work` gives for each job, in order; or `failed`, if it crashed or ran past `limit`."""
     fresh, again = enumerate(jobs), deque[tuple[int, Job]]()
     workers: list[_Worker[Job, Done]] = []
@@ -111,7 +106,7 @@ def in_workers(
                 batch, worker.batch = worker.batch, []
                 try:
                     done, seconds = worker.pipe.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     number, job = batch.pop(min(worker.position[0], len(batch) - 1))
                     finished[number] = failed(job, worker.cause_of_death())
                     again.extend(batch)
@@ -128,7 +123,7 @@ def in_workers(
             worker.stop()
 
 
-def _send(worker: _Worker[Job, Done], batch: list[tuple[int, Job]]) -> None:
+def _send[Job, Done](worker: _Worker[Job, Done], batch: list[tuple[int, Job]]) -> None:
     worker.batch = batch
     try:
         worker.pipe.send([job for _, job in batch])

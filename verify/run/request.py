@@ -1,7 +1,5 @@
 """What the user asked for: targets, with options from the command line over those of a file."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Mapping, Sequence

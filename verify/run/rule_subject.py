@@ -1,7 +1,5 @@
 """The prover's own rules, as subjects of `verify all`."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Sends a request's obligations to the workers, and gathers the results."""
 
-from __future__ import annotations
-
 import gc
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -9,7 +7,6 @@ from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
-from typing import TypeVar
 
 from verify.checking.results import Result
 from verify.errors import InputError, suggestion
@@ -24,8 +21,7 @@ from verify.run.tally import Run
 from verify.run.targets import Loader
 from verify.terms import graph
 
-T = TypeVar("T")
-Job = tuple[int, Hashable]
+type Job = tuple[int, Hashable]
 """A subject's position, and one of its keys."""
 Progress = Callable[[int, Callable[[], int]], None]
 """Told how many jobs are done, and how to count them all."""
@@ -58,7 +54,7 @@ class Plan:
         part, parts = self.request.options.get("shard", (1, 1))
         return islice(self._selected(), part - 1, None, parts)
 
-    def each(
+    def each[T](
         self,
         work: Callable[[Subject, Hashable], T],
         failed: Callable[[Subject, Hashable, str], T],
@@ -84,7 +80,7 @@ class Plan:
                 return work(subject, key)
             except InputError:
                 raise
-            except (RecursionError, MemoryError):
+            except RecursionError, MemoryError:
                 return failed(subject, key, "it is too large or too deeply nested")
             except Exception as error:
                 return failed(subject, key, f"internal error: {type(error).__name__}: {error}")

@@ -1,7 +1,5 @@
 """A subject is a source of obligations: a definition written in Python, or a file of code."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from random import Random

@@ -1,7 +1,5 @@
 """The results of a run. They are kept on disk, so memory stays flat however many there are."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import weakref

@@ -1,7 +1,5 @@
 """From the names and files on a command line to subjects."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import sys

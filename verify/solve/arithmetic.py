@@ -4,8 +4,6 @@ Each makes fresh atoms only when intervals don't settle the matter. The facts ab
 for every input, whatever path is taken, so they never remove an input from a proof.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations

@@ -1,7 +1,5 @@
 """A condition in integer form, whole or confined to one case."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple

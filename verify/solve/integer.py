@@ -3,11 +3,9 @@
 It is reduced to a range only where an operator reads it as signed or unsigned.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from verify.solve.arithmetic import Arithmetic
 from verify.solve.polynomial import ONE, ZERO, Poly
@@ -19,7 +17,6 @@ from verify.terms.numbers import Number, logarithm, twos
 from verify.terms.rules import rule
 from verify.terms.simplify import is_ones
 
-T = TypeVar("T")
 _WORDS: dict[str, Callable[[IntegerForm, Term], Poly]] = {}
 _CONDITIONS: dict[str, Callable[[IntegerForm, Term], str]] = {}
 _BITWISE = ("and", "or", "xor")
@@ -101,7 +98,9 @@ class IntegerForm(Arithmetic):
         return b if condition == "false" else self.share(f"(ite {condition} {a} {b})")
 
 
-def _translates(table: dict[str, T], operators: str, example: str, *more: str) -> Callable[[T], T]:
+def _translates[T](
+    table: dict[str, T], operators: str, example: str, *more: str
+) -> Callable[[T], T]:
     """Register a rule. In its examples, `op` stands for each of the operators."""
 
     def register(translate: T) -> T:

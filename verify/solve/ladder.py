@@ -1,7 +1,5 @@
 """Is there a point where a condition holds? Cheap attempts first, bit-blasting last."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

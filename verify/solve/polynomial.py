@@ -1,7 +1,5 @@
 """Integer polynomials in normal form, each with an interval that holds its value."""
 
-from __future__ import annotations
-
 from verify.errors import Unsupported
 from verify.terms.numbers import Number, divide, greatest, least, twos
 

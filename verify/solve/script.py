@@ -3,8 +3,6 @@
 An atom costs nothing until some text mentions it. Only then is it declared, with its facts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction

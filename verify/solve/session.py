@@ -1,7 +1,5 @@
 """Z3, spoken to in SMT-LIB text. Only a clean `unsat` counts as one."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Outcomes, and the one kind of claim that is made about them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A specification: an operation on types, under a contract and policies."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Operations as mathematics: on Python integers, and on exact terms."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass

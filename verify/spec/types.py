@@ -1,7 +1,5 @@
 """Integer types of any width and signedness."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Mathematical integers, as words that grow so that nothing ever wraps."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from verify.terms import build

@@ -1,7 +1,5 @@
 """Immutable, hash-consed terms over words."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count

@@ -4,11 +4,8 @@ A comparison of symbolic numbers is true only when it holds over the whole assum
 False means "not known", so code may act on a true comparison, never on a false one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import TypeAlias
 
 from verify.errors import Unsupported
 from verify.terms.region import Constraint, Linear, combine, current
@@ -87,7 +84,7 @@ class Symbolic:
         return " + ".join(show(*part) for part in ordered).replace("+ -", "- ")
 
 
-Number: TypeAlias = int | Symbolic
+type Number = int | Symbolic
 
 
 def parts_of(number: Number) -> Mapping[Scale, Coefficient]:

@@ -1,7 +1,5 @@
 """A set of widths, described by linear constraints on non-negative variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import gcd

@@ -1,9 +1,7 @@
 """The register of trusted rules. None gets in without examples for `verify all` to check it on."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
-
-F = TypeVar("F", bound=Callable[..., object])
+from typing import NamedTuple
 
 
 class Rule(NamedTuple):
@@ -25,7 +23,7 @@ WIDTHS = range(1, 9)
 """Where every rule is checked."""
 
 
-def rule(kind: str, example: str, *more: str) -> Callable[[F], F]:
+def rule[F: Callable[..., object]](kind: str, example: str, *more: str) -> Callable[[F], F]:
     def register(function: F) -> F:
         RULES.append(Rule(kind, function, (example, *more)))
         return function
