@@ -14,8 +14,8 @@ jobs:
       matrix:
         shard: [1, 2]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.15"
       # Overproof is not on PyPI. Set the repository variable OVERPROOF_SOURCE to a path in the
@@ -29,7 +29,7 @@ jobs:
           --report junit=reports/junit.xml --report html=reports/index.html
           --save-tests reports/tests
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: verify-${{ matrix.shard }}
           path: reports
