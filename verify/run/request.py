@@ -60,8 +60,7 @@ class Request:
 
     @property
     def jobs(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return int(self.options.get("jobs", cores or 1))
+        return int(self.options.get("jobs", os.process_cpu_count() or 1))
 
     def options_for(self, name: str, path: str) -> dict[str, Any]:
         """Later entries of the configuration win over earlier ones, and the user's over all."""
