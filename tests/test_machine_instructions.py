@@ -88,6 +88,7 @@ def aarch64():
     accesses += (f"ldur{load},[x3,#1]" for load in loads)
     accesses += (f"st{u}r{size} w1,[x3];ldr x0,[x3]" for u in ("", "u") for size in ("b", "h", ""))
     accesses += (f"{pair},[x3];add x0,x0,x1" for pair in ("ldp w0,w1", "ldp x1,x0", "ldpsw x0,x1"))
+    accesses += (f"ldpsw x0,x1,{place};add x0,x0,x1" for place in places if "#" in place)
     for access in accesses:
         yield f"stp x0,x1,[sp,#-16]!;mov x3,sp;mov x4,#8;{access};add sp,sp,#16"
 
